@@ -1,0 +1,56 @@
+"""What commands read, write and say."""
+
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import typer
+
+import sketchrnn
+from sketchrnn.formats.writing import write_each
+
+BAD_INPUT = 2  # exit code
+
+
+def printable(text: str) -> str:
+    """Keeps a name from a file to one line, and its control characters away from the terminal."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
+def say(message: str) -> None:
+    print(printable(message), file=sys.stderr, flush=True)
+
+
+class Inputs:
+    """Reads a batch, reporting each bad record and going on. Leaving the block sets the exit code."""
+
+    def __init__(self) -> None:
+        self._errors = 0
+
+    def __enter__(self) -> "Inputs":
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        if kind is None and self._errors:
+            raise typer.Exit(BAD_INPUT)
+
+    def read(self, *paths: Path) -> Iterator[sketchrnn.Sketch]:
+        """Ends the command if there turns out to be nothing good, before anything is written."""
+        found = False
+        for sketch in sketchrnn.read(*paths, on_error=self._report):
+            found = True
+            yield sketch
+        if not found:
+            raise typer.Exit(BAD_INPUT)
+
+    def _report(self, error: sketchrnn.InputError) -> None:
+        self._errors += 1
+        say(f"error: {error}")
+
+
+def save(sketches: Iterable[sketchrnn.Sketch], output: str, each: str, animate: bool) -> None:
+    if output.endswith(("/", os.sep)) or Path(output).is_dir():
+        write_each(sketches, output, each, animate=animate)
+    else:
+        sketchrnn.write(sketches, output, animate=animate)

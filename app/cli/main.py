@@ -1,0 +1,37 @@
+"""The entry point: the list of commands, and what becomes of their errors."""
+
+import sys
+
+import typer
+
+from sketchrnn import InputError
+
+from . import draw, train
+from .console import BAD_INPUT, say
+
+app = typer.Typer(
+    help="Guess what a sketch is, finish it, and draw new ones.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (
+    draw.generate,
+    draw.complete,
+    draw.vary,
+    draw.interpolate,
+    train.train,
+):
+    app.command()(command)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    try:
+        app(arguments, prog_name="sketchrnn")
+    except (InputError, FloatingPointError) as error:
+        say(f"error: {error}")
+        sys.exit(BAD_INPUT)
+    except OSError as error:
+        say(f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}")
+        sys.exit(BAD_INPUT)

@@ -1,0 +1,1 @@
+"""The bundled model, with its recipe and card."""

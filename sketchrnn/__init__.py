@@ -1,0 +1,11 @@
+"""A sketching assistant: it guesses what a drawing is, and shows how it could go on."""
+
+from sketchrnn.errors import InputError
+from sketchrnn.formats.reading import read
+from sketchrnn.formats.writing import write
+from sketchrnn.inference.model import Model, load
+from sketchrnn.inference.recognizer import Guess, Guesses
+from sketchrnn.sketch.prepare import simplify
+from sketchrnn.sketch.sketch import Sketch
+
+__all__ = ["Guess", "Guesses", "InputError", "Model", "Sketch", "load", "read", "simplify", "write"]

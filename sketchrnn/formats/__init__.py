@@ -1,0 +1,1 @@
+"""Reading and writing drawings: one module a format, behind `read` and `write`."""

@@ -1,0 +1,104 @@
+"""Sampling many candidates and keeping the best: the work behind every method that draws."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from sketchrnn.errors import InputError
+from sketchrnn.inference import selection
+from sketchrnn.inference.recognizer import Recognizer
+from sketchrnn.inference.runtime import in_parallel
+from sketchrnn.inference.sampling import Decoder, State, blank, draw_on
+from sketchrnn.sketch.batch import Batch
+from sketchrnn.sketch.prepare import MODEL_POINTS, normalise
+from sketchrnn.sketch.sketch import Floats, Ints, Sketch
+from sketchrnn.sketch.stroke5 import from_stroke5
+
+TEMPERATURE = 0.25
+CANDIDATES = 8
+MAX_TEMPERATURE = 10.0
+MAX_CANDIDATES = 256
+MAX_COUNT = 1_000_000
+
+_ROWS = 256  # drawn in one batch; more would not be faster
+
+# (for each candidate, the result that it competes for; randomness) -> candidates, their bonuses
+Propose = Callable[[Ints, np.random.Generator], tuple[list[Sketch], Floats]]
+
+
+@dataclass(frozen=True)
+class Style:
+    """How to sample. Creating one checks the values."""
+
+    temperature: float = TEMPERATURE
+    candidates: int = CANDIDATES
+    seed: int | None = None
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.temperature <= MAX_TEMPERATURE:
+            raise InputError(f"the temperature must be from 0 to 10, not {self.temperature:g}")
+        if not 1 <= self.candidates <= MAX_CANDIDATES:
+            raise InputError(
+                f"candidates must be from 1 to {MAX_CANDIDATES}, not {self.candidates}"
+            )
+        if self.seed is not None and self.seed < 0:
+            raise InputError(f"the seed must not be negative, and {self.seed} is")
+
+
+@dataclass(frozen=True)
+class Artist:
+    decoder: Decoder
+    judge: Recognizer | None
+    names: Sequence[str]
+
+    def best(self, wanted: Ints, rivals: Ints, propose: Propose, style: Style) -> list[Sketch]:
+        """One drawing for each category in `wanted`.
+
+        Results with the same number in `rivals` share their candidates, come out best first, and
+        are kept unlike each other.
+        """
+        tries = style.candidates if style.temperature > 0 else 1
+        batches = math.ceil(len(wanted) / max(1, _ROWS // tries))
+        parts = np.array_split(np.arange(len(wanted)), batches)
+        generators = np.random.default_rng(style.seed).spawn(batches)
+
+        def fill(job: tuple[Ints, np.random.Generator]) -> list[Sketch]:
+            results, rng = job
+            slots = np.repeat(results, tries)
+            sketches, scores = propose(slots, rng)
+            if tries == 1:
+                return sketches
+            batch = Batch.of(sketches)
+            if self.judge:
+                scores += self.judge.probabilities(batch)[np.arange(len(slots)), wanted[slots]]
+            looks = selection.silhouettes(batch)
+            kept = np.empty(len(results), np.intp)
+            for group in np.unique(rivals[results]):
+                pool, places = np.flatnonzero(rivals[slots] == group), rivals[results] == group
+                kept[places] = pool[selection.pick(scores[pool], looks[pool], places.sum())]
+            return [sketches[index] for index in kept]
+
+        drawn = [s for part in in_parallel(fill, list(zip(parts, generators))) for s in part]
+        for sketch, category in zip(drawn, wanted):
+            sketch.word = self.names[category]
+        return drawn
+
+    def from_nothing(
+        self, state: State, temperature: float, rng: np.random.Generator
+    ) -> tuple[list[Sketch], Floats]:
+        """Whole drawings in Quick, Draw!'s coordinates, and a penalty for any that never ended."""
+        rows = draw_on(self.decoder, state, blank(len(state[0])), "down", temperature, rng)
+        batch = normalise(from_stroke5(rows))
+        return batch.with_points(batch.points.round()).sketches(), overrun(batch.lengths)
+
+
+def overrun(lengths: Ints) -> Floats:
+    """Puts a drawing that hit the length limit behind any that did not."""
+    return -2.0 * (lengths >= MODEL_POINTS)
+
+
+def check_count(count: int, least: int = 1) -> None:
+    if not least <= count <= MAX_COUNT:
+        raise InputError(f"n must be from {least} to {MAX_COUNT:,}, not {count}")

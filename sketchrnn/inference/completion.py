@@ -1,0 +1,96 @@
+"""Finishing a person's drawing.
+
+The decoder draws in a box of 255, and a beginning does not say how much of that box it fills. So
+each candidate guesses the final size, shrinks the beginning to suit, draws on, and is scaled back.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from sketchrnn.inference import final_size, latent, mixture
+from sketchrnn.inference.artist import overrun
+from sketchrnn.inference.recognizer import softmax
+from sketchrnn.inference.sampling import Decoder, Pen, draw_on, score
+from sketchrnn.sketch.batch import Batch
+from sketchrnn.sketch.prepare import BOX, ENCODER_TOLERANCE, normalise, prepare, thin
+from sketchrnn.sketch.sketch import Floats, Ints, Sketch
+from sketchrnn.sketch.stroke5 import DOWN, END, LIFT, to_stroke5
+
+_LONGEST_BEGINNING = 150  # points; leaves the decoder room within the length that it knows
+_FINISHED_ABOVE = 0.5
+_IDLE_COST = 1.0  # for adding nothing to a drawing that is not finished
+
+
+@dataclass(frozen=True)
+class Completer:
+    """Proposes endings of one sketch. The arrays have one row for each ending wanted."""
+
+    decoder: Decoder
+    sketch: Sketch
+    categories: Ints
+    size_logits: Floats
+    reading: latent.Reading | None  # None: no z
+    pen: Pen
+    temperature: float
+
+    def __call__(self, slots: Ints, rng: np.random.Generator) -> tuple[list[Sketch], Floats]:
+        finished = softmax(self.size_logits[slots])[:, final_size.FINISHED] > _FINISHED_ABOVE
+        drawn = np.flatnonzero(~finished | (self.pen == "down"))
+        sketches = [self._joined(np.zeros((0, 5)), False, 1) for _ in slots]
+        bonuses = np.zeros(len(slots))
+        if len(drawn):
+            endings, bonuses[drawn] = self._draw(slots[drawn], rng)
+            for index, ending in zip(drawn, endings):
+                sketches[index] = ending
+        return sketches, bonuses
+
+    def _draw(self, slots: Ints, rng: np.random.Generator) -> tuple[list[Sketch], Floats]:
+        classes = 1 + mixture.choose(self.size_logits[slots, 1:], self.temperature, rng)
+        # Candidates of one size share a beginning, which is simplified only once.
+        growths, which = np.unique(final_size.growth_of(classes), return_inverse=True)
+        shrunk = _shrink(normalise(Batch.of([self.sketch])), growths)
+        beginnings = thin(shrunk, limit=_LONGEST_BEGINNING).take(which)
+        z = None
+        if self.reading:
+            z = latent.flagged(self.reading.sample(slots, self.temperature, rng), latent.BEGINNING)
+        state = self.decoder.start(self.categories[slots], z)
+        rows = draw_on(self.decoder, state, beginnings, self.pen, self.temperature, rng)
+        lengths = (rows[..., END] == 0).sum(axis=1)
+        scales = growths[which] * (self.sketch.size or BOX) / BOX
+        endings = [
+            self._joined(row[given:length], row[given - 1, DOWN] > 0, scale)
+            for row, given, length, scale in zip(rows, beginnings.lengths, lengths, scales)
+        ]
+        return endings, overrun(lengths) - _IDLE_COST * (lengths == beginnings.lengths)
+
+    def _joined(self, rows: Floats, pen_down: bool, scale: float) -> Sketch:
+        """The sketch untouched, then `rows` as new strokes. A stroke that goes on starts at its tip."""
+        sketch, tip = self.sketch, self.sketch.points[-1:]
+        places = 2 - math.floor(math.log10(scale))  # finer than a hundredth of the decoder's pixel
+        new = (tip + np.cumsum(rows[:, :2], axis=0, dtype=np.float64) * scale).round(places)
+        points = np.concatenate([sketch.points, tip[: int(pen_down and len(rows) > 0)], new])
+        lifts = len(points) - len(rows) + 1 + np.flatnonzero(rows[:-1, LIFT])
+        ends = [*sketch.ends, *lifts.tolist(), *([len(points)] if len(rows) else [])]
+        return Sketch.from_points(points, ends, source=sketch.source)
+
+
+def size_logits_by_likelihood(decoder: Decoder, sketch: Sketch, categories: Ints) -> Floats:
+    """For a model with no encoder: at which size does the decoder find this beginning likeliest?"""
+    classes = np.arange(1, final_size.CLASSES, 2)
+    growths = final_size.growth_of(classes)
+    beginning = prepare(Batch.of([sketch]), ENCODER_TOLERANCE)
+    rows = to_stroke5(_shrink(beginning, growths))[:, :-1]
+    logits = np.full((len(categories), final_size.CLASSES), -np.inf)
+    for category in np.unique(categories):
+        offset, _ = score(decoder, decoder.start(np.full(len(classes), category)), rows)
+        # Shrinking alone raises a density, by the square of the factor for each point.
+        fit = -offset.sum(axis=1) - 2 * offset.shape[1] * np.log(growths)
+        logits[np.ix_(categories == category, classes)] = fit / 2 - np.log(growths)
+    return logits
+
+
+def _shrink(drawing: Batch, growths: Floats) -> Batch:
+    copies = drawing.take(np.zeros(len(growths), np.intp))
+    return copies.with_points(copies.points / copies.spread(growths)[:, None])

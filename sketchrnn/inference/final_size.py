@@ -1,0 +1,22 @@
+"""How large a drawing will be when it is finished, as classes that the encoder can predict.
+
+Class 0 means finished. Class k > 0 means unfinished, with the longer side still to grow by a
+factor of about 2 ** ((k - 1) / 4).
+"""
+
+import numpy as np
+
+from sketchrnn.sketch.sketch import Bools, Floats, Ints
+
+FINISHED = 0
+CLASSES = 18  # up to sixteenfold growth
+_PER_OCTAVE = 4
+
+
+def classify(growth: Floats, finished: Bools) -> Ints:
+    steps = np.rint(np.log2(growth) * _PER_OCTAVE).clip(0, CLASSES - 2).astype(np.int32)
+    return np.where(finished, FINISHED, steps + 1)
+
+
+def growth_of(classes: Ints) -> Floats:
+    return 2.0 ** (np.maximum(classes - 1, 0) / _PER_OCTAVE)

@@ -1,0 +1,1 @@
+"""The Keras layers, their losses and their export to ONNX."""

@@ -1,0 +1,53 @@
+"""Drawings as pixels."""
+
+from collections.abc import Iterable
+from itertools import pairwise
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from sketchrnn.sketch.batch import Batch
+from sketchrnn.sketch.prepare import BOX, normalise
+from sketchrnn.sketch.sketch import Floats
+
+Pixels = NDArray[np.uint8]
+
+_SHIFT = 4  # OpenCV takes sub-pixel coordinates as integers with this many binary places
+
+
+def draw(
+    canvas: Pixels, strokes: Iterable[Floats], colour: tuple[int, ...], width: int = 1
+) -> None:
+    """Inks anti-aliased strokes, with round ends and joins, onto `canvas`."""
+    _ink(canvas, [_fixed_point(stroke) for stroke in strokes], colour, width)
+
+
+def fit(batch: Batch, side: float, margin: float) -> Batch:
+    """Centres each drawing in a square of `side`, as large as `margin` allows."""
+    batch = normalise(batch)
+    centred = batch.points - batch.spread(batch.extents) / 2
+    return batch.with_points(centred * ((side - 2 * margin) / BOX) + side / 2)
+
+
+def render(batch: Batch, side: int) -> Pixels:
+    """Returns (B, side, side): thin white lines on black, each drawing filling its square."""
+    points = _fixed_point(fit(batch, side - 1, margin=1.5).points)
+    strokes = [points[a:b] for a, b in pairwise(batch.stroke_edges.tolist())]
+    firsts = np.searchsorted(batch.stroke_edges, batch.starts).tolist()
+    images = np.zeros((len(batch), side, side), dtype=np.uint8)
+    for image, (first, last) in zip(images, pairwise([*firsts, len(strokes)])):
+        _ink(image, strokes[first:last], (255,), 1)
+    return images
+
+
+def _fixed_point(points: Floats) -> NDArray[np.int32]:
+    return np.rint(points * (1 << _SHIFT)).astype(np.int32, order="C")
+
+
+def _ink(
+    canvas: Pixels, strokes: list[NDArray[np.int32]], colour: tuple[int, ...], width: int
+) -> None:
+    # OpenCV draws nothing for a line of one point.
+    lines = [stroke if len(stroke) > 1 else stroke.repeat(2, axis=0) for stroke in strokes]
+    cv2.polylines(canvas, lines, False, colour, width, cv2.LINE_AA, _SHIFT)

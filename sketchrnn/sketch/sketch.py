@@ -1,0 +1,123 @@
+"""The `Sketch` type: one drawing, in whatever coordinates it was made in."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import accumulate, pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from sketchrnn.errors import InputError
+
+Floats = NDArray[np.floating]
+Ints = NDArray[np.integer]
+Bools = NDArray[np.bool_]
+
+MAX_POINTS = 1_000_000
+MAX_COORDINATE = 1e12
+_NO_INFO: Mapping[str, Any] = {}
+
+
+class Sketch:
+    """A drawing: strokes of (x, y) points, with y growing downwards. A lone point is a dot.
+
+    >>> Sketch([[(0, 0), (10, 0), (10, 10)], [(5, 5)]], word="corner")
+    <Sketch 'corner': 2 strokes, 4 points>
+
+    Attributes:
+        points: (N, 2), every stroke's points in drawing order. Read-only.
+        ends: for each stroke, the index just past its last point.
+        word: the label, if there is one. No prediction reads it.
+        source: the file that it was read from, if any.
+        info: the rest of its record, such as Quick, Draw!'s `key_id` and `recognized`.
+    """
+
+    __slots__ = ("ends", "info", "points", "source", "word")
+
+    def __init__(
+        self,
+        strokes: Iterable[ArrayLike],
+        word: str | None = None,
+        source: str = "",
+        info: Mapping[str, Any] = _NO_INFO,
+    ) -> None:
+        try:
+            arrays = [array for s in strokes if (array := np.asarray(s, dtype=np.float64)).size]
+        except (TypeError, ValueError) as error:
+            raise InputError("each stroke must be a list of (x, y) numbers") from error
+        if any(array.shape[1:] != (2,) for array in arrays):
+            raise InputError("each stroke must be a list of (x, y) numbers")
+        points = np.concatenate(arrays) if arrays else np.empty((0, 2))
+        self._fill(points, list(accumulate(map(len, arrays))), word, source, info)
+
+    @classmethod
+    def from_points(
+        cls,
+        points: Floats,
+        ends: Sequence[int],
+        word: str | None = None,
+        source: str = "",
+        info: Mapping[str, Any] = _NO_INFO,
+    ) -> Sketch:
+        """Wraps an (N, 2) array without copying it; `ends` must rise strictly to N."""
+        sketch = cls.__new__(cls)
+        sketch._fill(points, ends, word, source, info)
+        return sketch
+
+    def _fill(
+        self,
+        points: Floats,
+        ends: Sequence[int],
+        word: str | None,
+        source: str,
+        info: Mapping[str, Any],
+    ) -> None:
+        if not len(points):
+            raise InputError("the drawing has no strokes")
+        check_point_count(len(points))
+        if not np.abs(points).max() <= MAX_COORDINATE:  # NaN fails the comparison too
+            raise InputError(f"a coordinate is NaN, infinite or beyond {MAX_COORDINATE:g}")
+        points.flags.writeable = False
+        self.points = points
+        self.ends = tuple(ends)
+        self.word = word
+        self.source = source
+        self.info = info
+
+    @property
+    def strokes(self) -> list[Floats]:
+        """One (n, 2) array for each stroke."""
+        return [self.points[start:end] for start, end in pairwise((0, *self.ends))]
+
+    @property
+    def bounds(self) -> tuple[Floats, Floats]:
+        """The top-left and bottom-right corners."""
+        return self.points.min(axis=0), self.points.max(axis=0)
+
+    @property
+    def size(self) -> float:
+        """The longer side of the bounding box."""
+        return float(np.ptp(self.points, axis=0).max())
+
+    def transformed(self, scale: float = 1.0, shift: ArrayLike = 0.0) -> Sketch:
+        """Returns a copy scaled about the origin, then shifted."""
+        points = self.points * scale + np.asarray(shift)
+        return Sketch.from_points(points, self.ends, self.word, self.source, self.info)
+
+    def __eq__(self, other: object) -> bool:
+        """Sketches are equal when their ink is; labels and sources are not compared."""
+        if not isinstance(other, Sketch):
+            return NotImplemented
+        return self.ends == other.ends and np.array_equal(self.points, other.points)
+
+    def __repr__(self) -> str:
+        label = "" if self.word is None else f" {self.word!r}"
+        return f"<Sketch{label}: {len(self.ends)} strokes, {len(self.points)} points>"
+
+
+def check_point_count(count: int) -> None:
+    """Lets a reader refuse an outsized drawing before it has built all of it."""
+    if count > MAX_POINTS:
+        raise InputError(f"the drawing has more than {MAX_POINTS:,} points")

@@ -1,0 +1,120 @@
+"""What a recipe means for a given corpus: the stages, and the settings left open."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from sketchrnn.network import losses
+from sketchrnn.network.network import Network
+from sketchrnn.training.batches import BatchMaker, Halves
+from sketchrnn.training.corpus import Corpus
+from sketchrnn.training.recipe import Recipe
+
+Loss = Callable[[Network, losses.Tensors], losses.Tensors]
+
+_HEAD_RATE = 5e-3
+_SCARCE = 50_000  # drawings; with fewer, a network soon learns them by heart
+_WARM_UP_STEPS = 20
+_DECAY_SHARE = 0.6
+_ANNEAL_SHARE = 0.3
+
+
+@dataclass(frozen=True)
+class Stage:
+    name: str
+    share: float  # of the run's minutes or steps
+    loss: Loss
+    parts: tuple[str, ...]  # of the network; the rest stay as they are
+    batch: int
+    batches: Callable[[BatchMaker, bool], Iterator[Halves]]  # the flag: for validation
+    validation_drawings: int
+    learning_rate: float
+    weight_decay: float
+    xla: bool = True
+    kept_categories: int = 0  # the first so many, which a head must go on scoring as it did
+
+    def rate(self, step: int, progress: float) -> float:
+        """Warms up, holds, then falls in a straight line to nothing."""
+        return self.learning_rate * min(
+            (step + 1) / _WARM_UP_STEPS, 1, (1 - progress) / _DECAY_SHARE
+        )
+
+
+def kl_weight(recipe: Recipe, progress: float) -> float:
+    """Rises from a fiftieth of its value, so that the decoder learns to use z before z costs much."""
+    return recipe.kl_weight * min(1, 0.02 + progress / _ANNEAL_SHARE)
+
+
+def choose_size(recipe: Recipe, drawings: int) -> str:
+    return recipe.size or ("small" if drawings < _SCARCE else "standard")
+
+
+def product_dtype(recipe: Recipe) -> str:
+    """bfloat16 is a fifth faster on processors that have it, and far slower on the rest."""
+    cpu = Path("/proc/cpuinfo")
+    native = cpu.exists() and "_bf16" in cpu.read_text()
+    return "bfloat16" if (native if recipe.bfloat16 is None else recipe.bfloat16) else "float32"
+
+
+def plan_stages(
+    recipe: Recipe, network: Network, corpus: Corpus, kept: int, continued: bool
+) -> list[Stage]:
+    """The recogniser learns several times faster than the decoder, so it goes first, alone.
+
+    With `kept` categories to protect, only the new categories' part of its heads may change.
+    """
+    scarce, paper = len(corpus) < _SCARCE, recipe.size == "paper"
+    batch = recipe.batch or (100 if paper else 128)
+    dropout = (0.1 if scarce or paper else 0.0) if recipe.dropout is None else recipe.dropout
+    decay = (0.1 if scarce else 0.02) if recipe.weight_decay is None else recipe.weight_decay
+    rate = recipe.learning_rate or (
+        (5e-4 if scarce else 1.5e-3) if continued else 3e-3 * (1 + scarce)
+    )
+    drawing = Stage(
+        "drawing",
+        share=1,
+        loss=losses.drawing_loss,
+        parts=("decoder", "latent", "size"),
+        batch=batch,
+        batches=lambda maker, validating: maker.drawings(batch, dropout, validating),
+        validation_drawings=1024,
+        learning_rate=rate,
+        weight_decay=decay,
+    )
+    if not network.recognizes:  # no guess depends on the encoder, so it may learn for z alone
+        return [replace(drawing, parts=(*drawing.parts, "encoder"))]
+
+    size = recipe.recognizer_batch
+    branch = replace(drawing, batch=size, validation_drawings=8192)
+    strokes = replace(
+        branch,
+        name="strokes",
+        share=recipe.strokes_share,
+        loss=losses.stroke_loss,
+        parts=("stroke_head", "encoder", "size"),
+        batches=lambda maker, _: maker.strokes(size),
+    )
+    image = replace(
+        branch,
+        name="image",
+        share=recipe.image_share,
+        loss=losses.image_loss,
+        parts=("image_head", "image"),
+        batches=lambda maker, _: maker.images(size),
+        xla=False,  # on a CPU, its convolutions are half as fast as TensorFlow's own
+    )
+    branches = [strokes, image]
+    if kept:
+        haste = 0.5 if len(corpus.categories) > kept else 0
+        branches = [
+            replace(
+                b,
+                parts=b.parts[:1],
+                share=b.share * haste,
+                kept_categories=kept,
+                learning_rate=_HEAD_RATE,
+            )
+            for b in branches
+        ]
+    drawing = replace(drawing, share=1 - sum(stage.share for stage in branches))
+    return [stage for stage in (*branches, drawing) if stage.share > 1e-9]
