@@ -6,7 +6,7 @@ import typer
 
 from sketchrnn import InputError
 
-from . import draw, train
+from . import data, draw, evaluate, recognize, train
 from .console import BAD_INPUT, say
 
 app = typer.Typer(
@@ -21,7 +21,11 @@ for command in (
     draw.complete,
     draw.vary,
     draw.interpolate,
+    recognize.recognize,
+    data.convert,
+    data.download,
     train.train,
+    evaluate.evaluate,
 ):
     app.command()(command)
 

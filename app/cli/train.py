@@ -3,20 +3,18 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
 from typer import Exit, Option
 
-from sketchrnn import InputError
 from sketchrnn.inference.model import model_path
 from sketchrnn.inference.model_file import ModelFile
 from sketchrnn.inference.sizes import PRESETS
 from sketchrnn.training.recipe import DEFAULT_MINUTES, make_recipe
 from sketchrnn.training.report import DivergedError
 
-from . import options
+from . import extras, options
 from .console import Inputs, say
 
 
@@ -57,8 +55,7 @@ def train(
     start = ModelFile.load(model_path(base)) if base else None
     for path in (*paths, *(valid or ())):
         path.stat()  # a mistyped path should not have to wait for TensorFlow, or cost a whole run
-    if not all(map(find_spec, ("keras", "tensorflow", "tf2onnx", "tensorboard"))):
-        raise InputError("training needs TensorFlow; in the clone, run: pip install '.[train]'")
+    extras.require("train", "training")
     with quiet_start():
         from sketchrnn.training import run
 

@@ -4,7 +4,7 @@ import gzip
 import io
 import re
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from sketchrnn.errors import InputError
@@ -32,6 +32,17 @@ def read(*paths: PathLike, on_error: OnError | None = None) -> Iterator[Sketch]:
                 on_error(item)
             else:
                 raise item
+
+
+def only_recognized(sketches: Iterable[Sketch], tell: Callable[[str], None]) -> Iterator[Sketch]:
+    """Leaves out what Quick, Draw! failed to recognise, much of which is scribble or writing."""
+    dropped = 0
+    for sketch in sketches:
+        if sketch.info.get("recognized") is False:
+            dropped += 1
+        else:
+            yield sketch
+    tell(f"Left out {dropped:,} drawings that the game did not recognise.")
 
 
 def _read_folder(folder: Path) -> Iterator[Sketch | InputError]:

@@ -13,6 +13,7 @@ from sketchrnn.sketch.batch import Batch
 from sketchrnn.sketch.render import fit
 from sketchrnn.sketch.sketch import Sketch
 
+DRAWING_MARK = "data-sketchrnn-word"  # on each drawing of an SVG grid, so that it reads back apart
 LABEL_SIZE = 13  # px, like the rest
 _ALONE, _CELL, _LABEL_ROOM = 512, 160, 20
 _ONE_ROW_UP_TO = 12

@@ -8,7 +8,7 @@ from typing import Any, BinaryIO
 import numpy as np
 import svgwrite
 
-from sketchrnn.formats.sheet import LABEL_SIZE, NOT_XML, lay_out
+from sketchrnn.formats.sheet import DRAWING_MARK, LABEL_SIZE, NOT_XML, lay_out
 from sketchrnn.sketch.measure import stroke_lengths
 from sketchrnn.sketch.sketch import Floats, Sketch
 
@@ -48,7 +48,8 @@ def _grid(sketches: Iterable[Sketch], animated: bool) -> Any:
         font_family="sans-serif", font_size=LABEL_SIZE, text_anchor="middle", fill="#555"
     )
     for cell in sheet.cells:
-        page.add(_ink(page, cell.sketch, sheet.ink_width, 1, animated))
+        ink = page.add(_ink(page, cell.sketch, sheet.ink_width, 2, animated))
+        ink[DRAWING_MARK] = cell.label or " "  # svgwrite leaves out an empty attribute
         if cell.label:
             labels.add(page.text(cell.label, insert=[round(x) for x in cell.label_at]))
     page.add(labels)

@@ -68,6 +68,12 @@ def simplify(sketch: Sketch) -> Sketch:
     return Sketch.from_points(result.points.round(), ends, sketch.word, sketch.source, sketch.info)
 
 
+def as_bytes(sketch: Sketch) -> Sketch:
+    """For formats of small whole numbers: the sketch itself if it is in them, or else simplified."""
+    fits = np.array_equal(sketch.points, sketch.points.clip(0, BOX).round())
+    return sketch if fits else simplify(sketch)
+
+
 def _shorten(drawing: Batch, limit: int) -> Batch:
     tolerance = TOLERANCE
     while len(drawing.points) > limit:

@@ -10,6 +10,7 @@ from msgspec import structs
 
 from sketchrnn.errors import InputError
 from sketchrnn.files import PathLike, check_writable
+from sketchrnn.formats.reading import only_recognized
 from sketchrnn.inference.model import Model
 from sketchrnn.inference.model_file import Calibration, Manifest, ModelFile
 from sketchrnn.inference.sizes import PRESETS
@@ -53,7 +54,7 @@ def train(
     recipe = earlier.position.recipe.updated(recipe) if earlier else _suited_to(recipe, base)
     rehearsal = Rehearsal(Model.from_file(base)) if base else None
     if recipe.recognized_only:
-        sketches = _recognized(sketches, reporter)
+        sketches = only_recognized(sketches, reporter.note)
     corpus = Corpus.collect(
         rehearsal.added_to(sketches) if rehearsal else sketches,
         output.parent,
@@ -124,16 +125,6 @@ def _continued(earlier: Checkpoint, asked: Position, path: Path) -> Checkpoint:
         raise InputError(f"{path} is of a run on other drawings; give the same paths and --from")
     position.recipe = asked.recipe
     return earlier
-
-
-def _recognized(sketches: Iterable[Sketch], reporter: Reporter) -> Iterable[Sketch]:
-    dropped = 0
-    for sketch in sketches:
-        if sketch.info.get("recognized") is False:
-            dropped += 1
-        else:
-            yield sketch
-    reporter.note(f"Left out {dropped:,} drawings that the game did not recognise.")
 
 
 def _split(

@@ -1,0 +1,66 @@
+"""W3C InkML: the traces of one drawing."""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import BinaryIO
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element
+
+import numpy as np
+
+from sketchrnn.errors import InputError
+from sketchrnn.formats import markup
+from sketchrnn.formats.markup import name_of
+from sketchrnn.formats.sheet import NOT_XML
+from sketchrnn.sketch.sketch import Floats, Sketch, check_point_count
+
+# A value may be marked as explicit (!), a velocity (') or an acceleration ("), and the mark holds
+# for its channel until the next one.
+_VALUE = re.compile(r"""([!'"]?)\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|[*?TF]|nan)""", re.I)
+
+
+def read(file: BinaryIO) -> Iterator[Sketch | InputError]:
+    root = markup.parse(file, "ink")
+    channels = [e.get("name", "").upper() for e in root.iter() if name_of(e) == "channel"]
+    axes = [channels.index(a) if a in channels else i for i, a in enumerate("XY")]
+    traces = [e for e in root.iter() if name_of(e) == "trace" and e.get("type") != "penUp"]
+    check_point_count(sum((trace.text or "").count(",") + 1 for trace in traces))
+    strokes = []
+    for number, trace in enumerate(traces, 1):
+        try:
+            strokes.append(_points(trace.text or "", axes))
+        except (IndexError, ValueError):
+            raise InputError(f"trace {number}: a point lacks a number for X or Y") from None
+    truths = [e.text for e in root if name_of(e) == "annotation" and e.get("type") == "truth"]
+    yield Sketch(strokes, (truths[0] or "").strip().strip('"') or None if truths else None)
+
+
+def write(sketches: Iterable[Sketch], file: BinaryIO) -> None:
+    sketch, *others = islice(sketches, 2)
+    if others:
+        raise InputError("an InkML file holds one drawing; write to a folder, with --format inkml")
+    root = Element("ink", xmlns="http://www.w3.org/2003/InkML")
+    if sketch.word:
+        truth = ElementTree.SubElement(root, "annotation", type="truth")
+        truth.text = NOT_XML.sub("\ufffd", sketch.word)
+    for stroke in sketch.strokes:
+        pairs = (" ".join(np.format_float_positional(v, trim="-") for v in p) for p in stroke)
+        ElementTree.SubElement(root, "trace").text = ", ".join(pairs)
+    ElementTree.indent(root)
+    ElementTree.ElementTree(root).write(file, "utf-8", xml_declaration=True)
+
+
+def _points(text: str, axes: list[int]) -> Floats:
+    points = [_VALUE.findall(point) for point in text.split(",") if point.strip()]
+    return np.array([list(_channel(point[axis] for point in points)) for axis in axes]).T
+
+
+def _channel(values: Iterable[tuple[str, str]]) -> Iterator[float]:
+    mode, given, position, velocity = "!", 0.0, 0.0, 0.0
+    for mark, text in values:
+        mode = mark or mode
+        given = given if text == "*" else float(text)
+        velocity = {"!": given - position, "'": given, '"': velocity + given}[mode]
+        position = given if mode == "!" else position + velocity
+        yield position

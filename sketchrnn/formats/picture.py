@@ -1,0 +1,71 @@
+"""PNG, JPEG and WebP in: a line drawing's ink, traced into strokes in the picture's pixels."""
+
+import io
+import warnings
+from collections.abc import Iterator
+from typing import BinaryIO
+
+import numpy as np
+from PIL import Image, ImageOps
+
+from sketchrnn.errors import InputError
+from sketchrnn.formats.limits import read_whole
+from sketchrnn.sketch.sketch import Sketch
+
+MAX_BYTES = 128 << 20
+MAX_PIXELS = 120_000_000
+
+_KINDS = ("PNG", "JPEG", "WEBP", "GIF", "BMP", "TIFF")
+_WORKING_SIDES = (200, 1200)  # px; a picture is resized into this range before it is traced
+
+
+def read(file: BinaryIO) -> Iterator[Sketch | InputError]:
+    from sketchrnn.sketch.ink import find_ink  # scikit-image is slow to import
+    from sketchrnn.sketch.trace import trace
+
+    image, full_side = open_picture(file, _WORKING_SIDES[1])
+    if max(image.size) < _WORKING_SIDES[0]:
+        image = ImageOps.contain(image, (_WORKING_SIDES[0],) * 2)
+    strokes = trace(find_ink(np.asarray(_on_paper(image))))
+    if not strokes:
+        raise InputError("the picture is blank: no lines stand out from the paper")
+    scale = full_side / max(image.size)
+    yield Sketch([((s + 0.5) * scale - 0.5).round(2) for s in strokes], info={"traced": True})
+
+
+def open_picture(file: BinaryIO, side: int) -> tuple[Image.Image, int]:
+    """Upright RGBA of at most `side` px, and the longer side that it had."""
+    too_large = InputError(f"the picture has more than {MAX_PIXELS:,} pixels")
+    try:
+        with warnings.catch_warnings(action="ignore"):  # Pillow's own, lower limit
+            image: Image.Image = Image.open(io.BytesIO(read_whole(file, MAX_BYTES)), formats=_KINDS)
+        full_side = max(image.size)
+        if image.width * image.height > MAX_PIXELS:
+            raise too_large
+        image.draft(None, (side, side))  # a JPEG can be decoded straight to a smaller size
+        image = ImageOps.exif_transpose(image)
+        if image.mode.startswith("I"):  # converting would clip 16 bits, not scale them
+            image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+        image = image.convert("RGBA")
+    except Image.DecompressionBombError:
+        raise too_large from None
+    except Image.UnidentifiedImageError:
+        raise InputError("not a PNG, JPEG or WebP picture") from None
+    except (OSError, SyntaxError) as error:
+        raise InputError(f"the picture is damaged or cut off ({error})") from None
+    image.thumbnail((side, side), Image.Resampling.BILINEAR)
+    return image, full_side
+
+
+def flattened(image: Image.Image, colour: str) -> Image.Image:
+    """RGBA laid on a plain background, as RGB."""
+    return Image.alpha_composite(Image.new("RGBA", image.size, colour), image).convert("RGB")
+
+
+def _on_paper(image: Image.Image) -> Image.Image:
+    """Behind transparency goes whichever of white and black the ink shows on."""
+    pixels = np.asarray(image)
+    alpha = pixels[..., 3]
+    ink_alone = alpha.mean() < 80 and alpha.any()  # else the picture has paper of its own
+    light = ink_alone and np.average(pixels[..., :3].min(axis=2), weights=alpha) > 160
+    return flattened(image, "black" if light else "white")

@@ -1,0 +1,90 @@
+"""Telling ink from paper in a picture: a clean export, a scan or a phone photo."""
+
+import cv2
+import numpy as np
+from scipy import ndimage
+from skimage.filters import apply_hysteresis_threshold
+
+from sketchrnn.sketch.render import Pixels
+from sketchrnn.sketch.sketch import Bools
+
+_FAINTEST = 14  # darkness, of 255, below which nothing counts as a mark
+_LEAST_RULES = 5
+_GRAIN = 2.0  # real paper has at least this many faintly shaded pixels for each marked one
+_EDGE = 0.03  # of the picture's side
+
+
+def find_ink(rgb: Pixels) -> Bools:
+    """(H, W, 3) to (H, W). Lines may be dark on light or light on dark, under uneven light."""
+    darkness = _darkness(rgb)
+    if darkness.max() < _FAINTEST:
+        return np.zeros(darkness.shape, dtype=bool)
+    photographed = np.mean(darkness > 1) > _GRAIN * np.mean(darkness > _FAINTEST)
+    darkness = _without_ruling(darkness)
+    level = max(cv2.threshold(darkness, 0, 1, cv2.THRESH_OTSU)[0], _FAINTEST)
+    # A faint stretch counts when it joins a clear one, which keeps lines whole and noise out.
+    ink = apply_hysteresis_threshold(darkness, 0.75 * level, 1.15 * level)
+    return _without_strays(ink, darkness, bool(photographed)) if ink.any() else ink
+
+
+def _darkness(rgb: Pixels) -> Pixels:
+    """How far each pixel falls short of the paper around it, so that shadows cancel."""
+    grey = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
+    reach = max(grey.shape) // 12 | 1
+    residual = grey.astype(np.float32) - cv2.medianBlur(grey, min(2 * reach + 1, 101))
+    if (residual**3).sum() > 0:  # the marks that stand out most are lighter than their ground
+        rgb = 255 - rgb
+    # Half-way to the darkest channel, so that yellow and other light inks show.
+    grey = cv2.addWeighted(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), 0.5, rgb.min(axis=2), 0.5, 0)
+    paper = cv2.morphologyEx(grey, cv2.MORPH_CLOSE, np.ones((reach, reach), np.uint8))
+    darkness = 255 * (paper.astype(np.float32) - grey) / np.maximum(paper, 100)
+    return np.clip(darkness - np.median(darkness), 0, 255).astype(np.uint8)
+
+
+def _without_ruling(darkness: Pixels) -> Pixels:
+    """Ruled and squared paper has many lines, fainter than the ink, that cross the whole page."""
+    side = min(darkness.shape)
+    marked = (darkness > _FAINTEST // 2).astype(np.uint8)
+    found = cv2.HoughLinesP(marked, 1, np.pi / 720, side // 3, None, 0.7 * side, side // 40)
+    if found is None:
+        return darkness
+    widened = cv2.dilate(darkness, np.ones((3, 3), np.uint8))
+    ink_level = np.percentile(darkness[marked > 0], 98)
+    levels, places = [], set()
+    for x0, y0, x1, y1 in found.reshape(-1, 4):
+        xs, ys = np.linspace((x0, y0), (x1, y1), 64).round().astype(int).T
+        level = np.median(widened[ys, xs])
+        if _FAINTEST // 2 < level < 0.7 * ink_level:
+            levels.append(level)
+            across = abs(x1 - x0) > abs(y1 - y0)
+            places.add((across, int((y0 + y1 if across else x0 + x1) * 15 / side)))
+    if len(places) < _LEAST_RULES:
+        return darkness
+    floor = min(1.25 * np.percentile(levels, 90), 0.75 * ink_level)
+    return np.where(darkness > floor, darkness, 0).astype(np.uint8)
+
+
+def _without_strays(ink: Bools, darkness: Pixels, photographed: bool) -> Bools:
+    """Drops dust, and in a photo the page's edges and faint marks that lie outside the drawing."""
+    count, labels, stats, centres = cv2.connectedComponentsWithStats(ink.astype(np.uint8))
+    low, high, areas = stats[1:, :2], stats[1:, :2] + stats[1:, 2:4], stats[1:, 4]
+    keep = areas >= min(0.5 * line_width(ink) ** 2, areas.max())  # a dot is as wide as a line
+    if photographed:
+        size = np.array(ink.shape[::-1])
+        peaks = ndimage.maximum(darkness, labels, np.arange(1, count))
+        at_edge = ((low < _EDGE * size) | (high > (1 - _EDGE) * size)).any(axis=1)
+        sure = (
+            ~at_edge & (peaks > 0.8 * np.average(peaks, weights=areas)) & (areas > areas.mean() / 2)
+        )
+        sure |= areas > 0.3 * areas.sum()
+        if sure.any():
+            first, last = low[sure].min(axis=0), high[sure].max(axis=0)
+            slack = np.where(at_edge, 0, 0.1 * (last - first).max())[:, None]
+            keep &= ((centres[1:] >= first - slack) & (centres[1:] <= last + slack)).all(axis=1)
+    return np.concatenate([[False], keep])[labels]
+
+
+def line_width(ink: Bools) -> float:
+    """In px, from the ink's area over half of its outline."""
+    contours, _ = cv2.findContours(ink.astype(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)
+    return 2 * int(ink.sum()) / max(1, sum(map(len, contours)))
