@@ -5,7 +5,21 @@ from sketchrnn.formats.reading import read
 from sketchrnn.formats.writing import write
 from sketchrnn.inference.model import Model, load
 from sketchrnn.inference.recognizer import Guess, Guesses
+from sketchrnn.search.gallery import Gallery, Match, Matches
 from sketchrnn.sketch.prepare import simplify
 from sketchrnn.sketch.sketch import Sketch
 
-__all__ = ["Guess", "Guesses", "InputError", "Model", "Sketch", "load", "read", "simplify", "write"]
+__all__ = [
+    "Gallery",
+    "Guess",
+    "Guesses",
+    "InputError",
+    "Match",
+    "Matches",
+    "Model",
+    "Sketch",
+    "load",
+    "read",
+    "simplify",
+    "write",
+]

@@ -94,7 +94,7 @@ def vary(
             for sketch in inputs.read(file)
             for heat in (SWEEP if sweep else [temperature])
             for variation in artist.vary(
-                sketch, n, category=category, **next(styles) | {"temperature": heat}
+                sketch, n, category=category, **dict[str, Any](next(styles), temperature=heat)
             )
         )
         save(variations, output, each, animate)

@@ -9,13 +9,17 @@ from typer import Option
 
 import sketchrnn
 from sketchrnn.inference import evaluation
+from sketchrnn.search.evaluation import SearchEvaluation, evaluate_search
 
 from . import extras, options
-from .console import Inputs, print_json, printable
+from .console import Inputs, print_json, printable, say
 
 
 def evaluate(
     paths: options.Paths,
+    gallery: Annotated[
+        Path | None, Option(help="Measure search instead, in this index of labelled folders.")
+    ] = None,
     json: options.Json = False,
     model: options.ModelPath = None,
     quick: Annotated[
@@ -28,15 +32,39 @@ def evaluate(
         extras.require("plots", "plotting")
     judged = sketchrnn.load(model)
     with Inputs() as inputs:
-        result = evaluation.evaluate(judged, inputs.read(*paths), quick)
-        if json:
-            print_json(msgspec.to_builtins(result))
+        if gallery:
+            found = evaluate_search(sketchrnn.Gallery(gallery), judged, inputs.read(*paths))
+            if names := found.unmatched_folders:
+                say(
+                    f"note: no drawing is named like {len(names)} of the folders, such as {names[0]!r}"
+                )
+            _show(found, _search_rows(found), json)
         else:
-            print("\n".join(printable(f"{name:<20}{value}") for name, value in _rows(result)))
+            result = evaluation.evaluate(judged, inputs.read(*paths), quick)
+            _show(result, _rows(result), json)
         if plots:
-            from .plots import plot_recognition
+            from .plots import plot_recognition, plot_search
 
-            plot_recognition(result, plots)
+            if gallery:
+                plot_search(found, plots)
+            else:
+                plot_recognition(result, plots)
+
+
+def _show(result: msgspec.Struct, rows: Iterator[tuple[str, str]], json: bool) -> None:
+    if json:
+        print_json(msgspec.to_builtins(result))
+    else:
+        print("\n".join(printable(f"{name:<20}{value}") for name, value in rows))
+
+
+def _search_rows(result: SearchEvaluation) -> Iterator[tuple[str, str]]:
+    yield "queries", f"{result.queries:,}"
+    if result.skipped:
+        yield "skipped", f"{result.skipped:,}, of categories that the gallery has no folder for"
+    yield "mAP", f"{result.map:.3f}"
+    yield "precision at 3", f"{result.precision_at_3:.3f}"
+    yield "by shape alone", f"{result.by_shape:.1%}"
 
 
 def _rows(result: evaluation.Evaluation) -> Iterator[tuple[str, str]]:

@@ -6,7 +6,7 @@ import typer
 
 from sketchrnn import InputError
 
-from . import data, draw, evaluate, recognize, train
+from . import data, draw, evaluate, pad, recognize, search, train
 from .console import BAD_INPUT, say
 
 app = typer.Typer(
@@ -17,6 +17,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 for command in (
+    pad.pad,
     draw.generate,
     draw.complete,
     draw.vary,
@@ -26,6 +27,8 @@ for command in (
     data.download,
     train.train,
     evaluate.evaluate,
+    search.index,
+    search.search,
 ):
     app.command()(command)
 

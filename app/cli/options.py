@@ -24,6 +24,9 @@ ModelPath = Annotated[
     Path | None,
     Option("--model", help="A model file, or Google's .gen.json.", show_default="bundled"),
 ]
+GalleryPath = Annotated[
+    Path | None, Option("--gallery", help="An index of pictures.", show_default="OpenMoji")
+]
 Category = Annotated[
     str | None, Option("--category", help="What to draw it as.", show_default="the guesses")
 ]

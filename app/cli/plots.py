@@ -7,6 +7,7 @@ from matplotlib.figure import Figure
 
 from sketchrnn.files import replacing
 from sketchrnn.inference.evaluation import Evaluation
+from sketchrnn.search.evaluation import SearchEvaluation
 
 
 def plot_recognition(result: Evaluation, folder: Path) -> None:
@@ -22,6 +23,13 @@ def plot_recognition(result: Evaluation, folder: Path) -> None:
         axes.set_yticks(range(len(names)), names, parse_math=False)
         axes.invert_yaxis()
         _save(axes, folder / "confused_pairs.png")
+
+
+def plot_search(result: SearchEvaluation, folder: Path) -> None:
+    axes, curve = _axes("Recall", "Precision"), result.precision_by_recall
+    axes.plot([*map(float, curve)], [*curve.values()], "o-")
+    axes.set(xlim=(0, 1.02), ylim=(0, 1.02), title=f"mAP {result.map:.3f}")
+    _save(axes, folder / "precision_recall.png")
 
 
 def _axes(across: str, up: str) -> Axes:

@@ -41,12 +41,17 @@ def write_each(
     _writer(Path(f"drawing{suffix}"), animate)
     counts: dict[str, int] = {}
     for sketch in sketches:
-        stem = _UNSAFE_IN_NAMES.sub("_", sketch.word or "drawing")[:60].strip(" -") or "drawing"
+        stem = file_stem(sketch.word)
         number = counts.get(stem, 0) + 1
         while (path := Path(folder, f"{stem}_{number:04}{suffix}")).exists():
             number += 1
         counts[stem] = number
         write(sketch, path, animate=animate)
+
+
+def file_stem(word: str | None) -> str:
+    """A label as part of a file's name: never a path, a hidden file or an option."""
+    return _UNSAFE_IN_NAMES.sub("_", word or "")[:60].strip(" -") or "drawing"
 
 
 def _writer(path: Path, animate: bool) -> Callable[[Iterable[Sketch], Any], None]:

@@ -37,7 +37,7 @@ class Completer:
 
     def __call__(self, slots: Ints, rng: np.random.Generator) -> tuple[list[Sketch], Floats]:
         finished = softmax(self.size_logits[slots])[:, final_size.FINISHED] > _FINISHED_ABOVE
-        drawn = np.flatnonzero(~finished | (self.pen == "down"))
+        drawn = np.flatnonzero(~finished)
         sketches = [self._joined(np.zeros((0, 5)), False, 1) for _ in slots]
         bonuses = np.zeros(len(slots))
         if len(drawn):

@@ -36,10 +36,10 @@ def flagged(z: Floats, kind: tuple[int, int]) -> Floats:
 
 def slerp(a: Floats, b: Floats, shares: Floats) -> Floats:
     """Goes from a to b along an arc, since the straight way passes z's that are unusually short."""
-    cosine = a @ b / max(np.linalg.norm(a) * np.linalg.norm(b), 1e-12)
+    cosine = a @ b / (np.linalg.norm(a) * np.linalg.norm(b) + 1e-12)
     turn = np.arccos(np.clip(cosine, -0.999, 1)) / np.pi
 
-    def weight(share: Floats) -> Floats:  # sin(share × angle) / sin(angle), also at angle 0
+    def weight(share: Floats) -> Floats:  # sin(share * angle) / sin(angle), also at angle 0
         return (share * np.sinc(share * turn) / np.sinc(turn))[:, None]
 
     return weight(1 - shares) * a + weight(shares) * b

@@ -1,6 +1,6 @@
 """A loaded model, and everything that it can be asked to do."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from importlib import resources
 from itertools import islice
 from pathlib import Path
@@ -10,13 +10,13 @@ import numpy as np
 from sketchrnn.categories import Categories
 from sketchrnn.errors import InputError
 from sketchrnn.files import PathLike
-from sketchrnn.inference import latent, selection
+from sketchrnn.inference import final_size, latent, selection
 from sketchrnn.inference.artist import CANDIDATES, TEMPERATURE, Artist, Style, check_count
 from sketchrnn.inference.completion import Completer, size_logits_by_likelihood
 from sketchrnn.inference.model_file import ModelFile
 from sketchrnn.inference.recognizer import Guesses, Recognizer
 from sketchrnn.inference.runtime import Runtime
-from sketchrnn.inference.sampling import Decoder, OnnxDecoder, Pen
+from sketchrnn.inference.sampling import Decoder, OnnxDecoder, Pen, Watched
 from sketchrnn.sketch.batch import Batch
 from sketchrnn.sketch.sketch import Floats, Ints, Sketch
 
@@ -56,6 +56,15 @@ class Model:
             raise InputError("this model only draws; recognising needs one of several categories")
         return self._artist.judge
 
+    def interruptible(self, check: Callable[[], None]) -> "Model":
+        """The same model, calling `check` before each sampled row so that it may raise."""
+        return Model(self.categories, Watched(self.decoder, check), self._runtime)
+
+    def probabilities(self, sketches: Sequence[Sketch]) -> Floats:
+        """(sketches, categories), in the order of `categories`."""
+        traced = np.array(["traced" in sketch.info for sketch in sketches])
+        return self.recognizer.probabilities(Batch.of(sketches), traced)
+
     def recognize(self, sketch: Sketch, top: int = 5) -> Guesses:
         """The `top` likeliest categories as (word, p), best first."""
         return next(self.recognize_all([sketch], top))[1]
@@ -68,7 +77,7 @@ class Model:
             raise InputError(f"top must be at least 1, not {top}")
         recognizer, stream = self.recognizer, iter(sketches)
         while chunk := list(islice(stream, _CHUNK)):
-            for sketch, row in zip(chunk, recognizer.of_sketches(chunk)):
+            for sketch, row in zip(chunk, self.probabilities(chunk)):
                 yield sketch, recognizer.guesses(row, top)
 
     def generate(
@@ -96,6 +105,7 @@ class Model:
         *,
         category: str | None = None,
         unconditional: bool = False,
+        insist: bool = False,
         pen: Pen = None,
         temperature: float = TEMPERATURE,
         candidates: int = CANDIDATES,
@@ -104,13 +114,14 @@ class Model:
         """`n` endings, best first: the sketch's own strokes, then new ones in its coordinates.
 
         Each has its category in `word`; without `category`, those follow the guesses. Where the
-        sketch looks finished as that category, nothing is added. `unconditional` keeps z from the
-        decoder. `pen` says whether the last stroke is still being drawn, if that is known.
+        sketch looks finished as that category, nothing is added unless you `insist`.
+        `unconditional` keeps z from the decoder. `pen` says whether the last stroke is still being
+        drawn, if that is known.
         """
         check_count(n)
         style = Style(temperature, candidates, seed)
         if category is None and self._artist.judge:
-            wanted = np.array(selection.share_out(self.recognizer.of_sketches([sketch])[0], n))
+            wanted = np.array(selection.share_out(self.probabilities([sketch])[0], n))
         else:
             wanted = np.full(n, self._category(category))
         if "encode" in self.abilities:
@@ -118,6 +129,8 @@ class Model:
             size_logits, given = reading.size_logits, None if unconditional else reading
         else:
             size_logits, given = size_logits_by_likelihood(self.decoder, sketch, wanted), None
+        if insist or pen == "down":
+            size_logits[:, final_size.FINISHED] = -np.inf
         propose = Completer(self.decoder, sketch, wanted, size_logits, given, pen, temperature)
         return self._artist.best(wanted, wanted, propose, style)
 
@@ -186,7 +199,7 @@ class Model:
         if len(self.categories) == 1:
             return 0
         if sketch is not None and self._artist.judge:
-            return int(self.recognizer.of_sketches([sketch]).argmax())
+            return int(self.probabilities([sketch]).argmax())
         raise InputError(f"name a category, such as {self.categories[0]!r}")
 
     def _read(self, sketch: Sketch, categories: Ints) -> latent.Reading:
@@ -200,6 +213,10 @@ def model_path(path: PathLike | None) -> Path:
     if path is None or str(path) == BUNDLED:
         return Path(str(resources.files("sketchrnn_models") / "quickdraw.sketchrnn"))
     return Path(path)
+
+
+def is_model_file(path: Path) -> bool:
+    return path.name.lower().endswith((".sketchrnn", ".gen.json", ".gen.js"))
 
 
 def load(path: PathLike | None = None) -> Model:

@@ -10,7 +10,7 @@ import msgspec
 import numpy as np
 
 from sketchrnn.errors import InputError
-from sketchrnn.files import replacing
+from sketchrnn.files import check_writable, replacing
 from sketchrnn.inference.sizes import Sizes
 from sketchrnn.sketch.prepare import BOX, ENCODER_TOLERANCE, MODEL_POINTS, TOLERANCE
 
@@ -53,6 +53,15 @@ class Graph(NamedTuple):
 
 class _Version(msgspec.Struct):
     format: int
+
+
+def check_replaceable(path: Path) -> None:
+    """Lets a new model replace an old one, but not, by a slip of the hand, the drawings."""
+    check_writable(path)
+    if path.exists() and path.stat().st_size:
+        is_zip = zipfile.is_zipfile(path)
+        if not (is_zip and zipfile.Path(path, "manifest.json").exists()):
+            raise InputError(f"{path}: exists and is not a model, so it will not be replaced")
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """Reading drawings: the stroke encoder, the image branch, and their fused guess."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +9,7 @@ from sketchrnn.inference.runtime import Runtime, by_length, in_parallel
 from sketchrnn.sketch.batch import Batch
 from sketchrnn.sketch.prepare import ENCODER_TOLERANCE, prepare
 from sketchrnn.sketch.render import render
-from sketchrnn.sketch.sketch import Bools, Floats, Sketch
+from sketchrnn.sketch.sketch import Bools, Floats
 from sketchrnn.sketch.stroke5 import to_stroke5
 
 _BATCH = 64
@@ -50,10 +50,6 @@ class Recognizer:
         image = self.look(batch)["logits"]
         fused = weights.strokes * self.encode(batch)["logits"] + weights.image * image
         return softmax(np.where(np.reshape(traced, (-1, 1)), weights.image_alone * image, fused))
-
-    def of_sketches(self, sketches: Sequence[Sketch]) -> Floats:
-        traced = np.array(["traced" in sketch.info for sketch in sketches])
-        return self.probabilities(Batch.of(sketches), traced)
 
     def guesses(self, probabilities: Floats, top: int) -> Guesses:
         """Names the likeliest of one drawing's probabilities."""

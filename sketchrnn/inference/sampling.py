@@ -1,6 +1,6 @@
 """Running a decoder row by row, for a batch of drawings at once."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Literal, Protocol
 
 import numpy as np
@@ -42,6 +42,21 @@ class OnnxDecoder:
         named = {f"state_{index}": part for index, part in enumerate(state)}
         result = self._runtime.run("step", row=rows, **named)
         return result["mixture"], [result.get(f"next_{i}", part) for i, part in enumerate(state)]
+
+
+class Watched:
+    """A decoder that calls `check` before each step."""
+
+    def __init__(self, decoder: Decoder, check: Callable[[], None]) -> None:
+        self._decoder = decoder
+        self._check = check
+
+    def start(self, categories: Ints, latent: Floats | None = None) -> State:
+        return self._decoder.start(categories, latent)
+
+    def step(self, rows: Floats, state: State) -> tuple[Floats, State]:
+        self._check()
+        return self._decoder.step(rows, state)
 
 
 def blank(count: int) -> Batch:

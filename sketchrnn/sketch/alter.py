@@ -8,10 +8,10 @@ from sketchrnn.sketch.sketch import Bools, Floats, Ints
 
 def cut(batch: Batch, counts: Floats | Ints) -> Batch:
     """Keeps the first `counts` points of each drawing; a fraction stops part-way along a line."""
-    counts = np.clip(counts, 1, batch.lengths)
-    whole = np.ceil(counts).astype(np.intp)
+    exact = np.clip(counts, 1, batch.lengths)
+    whole = np.ceil(exact).astype(np.intp)
     last = batch.starts + whole - 1
-    shortfall = np.where(batch.lifts[last - 1], 0, whole - counts)[:, None]  # a jump is not cut
+    shortfall = np.where(batch.lifts[last - 1], 0, whole - exact)[:, None]  # a jump is not cut
     points = batch.points.copy()
     points[last] -= shortfall * (points[last] - points[last - 1])
     return batch.with_points(points).keep(batch.ranks < batch.spread(whole))

@@ -2,7 +2,6 @@
 
 import cv2
 import numpy as np
-from scipy import ndimage
 from skimage.filters import apply_hysteresis_threshold
 
 from sketchrnn.sketch.render import Pixels
@@ -11,7 +10,7 @@ from sketchrnn.sketch.sketch import Bools
 _FAINTEST = 14  # darkness, of 255, below which nothing counts as a mark
 _LEAST_RULES = 5
 _GRAIN = 2.0  # real paper has at least this many faintly shaded pixels for each marked one
-_EDGE = 0.03  # of the picture's side
+_EDGE = 0.05  # of the picture's side
 
 
 def find_ink(rgb: Pixels) -> Bools:
@@ -24,7 +23,7 @@ def find_ink(rgb: Pixels) -> Bools:
     level = max(cv2.threshold(darkness, 0, 1, cv2.THRESH_OTSU)[0], _FAINTEST)
     # A faint stretch counts when it joins a clear one, which keeps lines whole and noise out.
     ink = apply_hysteresis_threshold(darkness, 0.75 * level, 1.15 * level)
-    return _without_strays(ink, darkness, bool(photographed)) if ink.any() else ink
+    return _without_strays(ink, bool(photographed)) if ink.any() else ink
 
 
 def _darkness(rgb: Pixels) -> Pixels:
@@ -64,24 +63,21 @@ def _without_ruling(darkness: Pixels) -> Pixels:
     return np.where(darkness > floor, darkness, 0).astype(np.uint8)
 
 
-def _without_strays(ink: Bools, darkness: Pixels, photographed: bool) -> Bools:
-    """Drops dust, and in a photo the page's edges and faint marks that lie outside the drawing."""
-    count, labels, stats, centres = cv2.connectedComponentsWithStats(ink.astype(np.uint8))
-    low, high, areas = stats[1:, :2], stats[1:, :2] + stats[1:, 2:4], stats[1:, 4]
-    keep = areas >= min(0.5 * line_width(ink) ** 2, areas.max())  # a dot is as wide as a line
+def _without_strays(ink: Bools, photographed: bool) -> Bools:
+    """Drops dust, and in a photo the page's edges and slivers of ruling far from the drawing."""
+    _, labels, stats, centres = cv2.connectedComponentsWithStats(ink.astype(np.uint8))
+    low, sides, areas, width = stats[1:, :2], stats[1:, 2:4], stats[1:, 4], line_width(ink)
+    keep = areas >= min(0.5 * width**2, areas.max())  # a dot is as wide as a line
     if photographed:
-        size = np.array(ink.shape[::-1])
-        peaks = ndimage.maximum(darkness, labels, np.arange(1, count))
-        at_edge = ((low < _EDGE * size) | (high > (1 - _EDGE) * size)).any(axis=1)
-        sure = (
-            ~at_edge & (peaks > 0.8 * np.average(peaks, weights=areas)) & (areas > areas.mean() / 2)
-        )
-        sure |= areas > 0.3 * areas.sum()
-        if sure.any():
-            first, last = low[sure].min(axis=0), high[sure].max(axis=0)
-            slack = np.where(at_edge, 0, 0.1 * (last - first).max())[:, None]
+        band = round(_EDGE * max(ink.shape))
+        inner = np.bincount(labels[band:-band, band:-band].ravel(), minlength=len(stats))[1:]
+        at_edge = inner < 0.3 * areas
+        sure = ~at_edge & (sides.min(axis=1) > 4 * width) & (sides.max(axis=1) > 10 * width)
+        if areas[sure].sum() > areas.sum() / 3:
+            first, last = low[sure].min(axis=0), (low + sides)[sure].max(axis=0)
+            slack = np.where(at_edge, 0, 0.15 * (last - first).max())[:, None]
             keep &= ((centres[1:] >= first - slack) & (centres[1:] <= last + slack)).all(axis=1)
-    return np.concatenate([[False], keep])[labels]
+    return np.concatenate([[False], keep])[np.asarray(labels, np.intp)]
 
 
 def line_width(ink: Bools) -> float:

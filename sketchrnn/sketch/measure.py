@@ -33,3 +33,14 @@ def chamfer(a: Sketch, b: Sketch, spacing: float = 1.0) -> float:
 
     first, second = resample(a, spacing).points, resample(b, spacing).points
     return float(KDTree(second).query(first)[0].mean() + KDTree(first).query(second)[0].mean()) / 2
+
+
+def distance_to(stroke: Floats, points: Floats) -> Floats:
+    """(points, segments) how far each point is from each of a stroke's segments; a dot has one."""
+    starts, steps = stroke[: max(1, len(stroke) - 1)], np.diff(stroke, axis=0)
+    steps = steps if len(steps) else np.zeros((1, 2))
+    offsets = points[:, None] - starts
+    along = np.clip(
+        (offsets * steps).sum(axis=2) / np.maximum((steps**2).sum(axis=1), 1e-300), 0, 1
+    )
+    return np.linalg.norm(offsets - along[..., None] * steps, axis=2)

@@ -36,7 +36,7 @@ def rdp(batch: Batch, tolerance: float | Floats) -> Batch:
     tolerances = np.broadcast_to(tolerance, len(batch))[batch.owners[starts]]
     # Rounding noise from scaling would otherwise break ties between equally distant points, and
     # the same drawing would simplify differently at another size.
-    points = np.ascontiguousarray(batch.points.round(6))
+    points = np.ascontiguousarray(batch.points.round(6), np.float64)
     for start, end, epsilon in zip(starts.tolist(), ends.tolist(), tolerances.tolist()):
         for first in range(start, end - 1, _PIECE - 1):
             piece = slice(first, min(first + _PIECE, end))

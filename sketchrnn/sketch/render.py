@@ -14,6 +14,7 @@ from sketchrnn.sketch.sketch import Floats
 Pixels = NDArray[np.uint8]
 
 _SHIFT = 4  # OpenCV takes sub-pixel coordinates as integers with this many binary places
+_DOT = np.array([[-8, 0], [8, 0]], np.int32)  # a pixel long, since a line of no length is invisible
 
 
 def draw(
@@ -48,6 +49,10 @@ def _fixed_point(points: Floats) -> NDArray[np.int32]:
 def _ink(
     canvas: Pixels, strokes: list[NDArray[np.int32]], colour: tuple[int, ...], width: int
 ) -> None:
-    # OpenCV draws nothing for a line of one point.
-    lines = [stroke if len(stroke) > 1 else stroke.repeat(2, axis=0) for stroke in strokes]
+    lines = [
+        stroke[0] + _DOT
+        if len(stroke) < 3 and stroke[0].tolist() == stroke[-1].tolist()
+        else stroke
+        for stroke in strokes
+    ]
     cv2.polylines(canvas, lines, False, colour, width, cv2.LINE_AA, _SHIFT)

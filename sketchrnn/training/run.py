@@ -9,10 +9,10 @@ import numpy as np
 from msgspec import structs
 
 from sketchrnn.errors import InputError
-from sketchrnn.files import PathLike, check_writable
+from sketchrnn.files import PathLike
 from sketchrnn.formats.reading import only_recognized
 from sketchrnn.inference.model import Model
-from sketchrnn.inference.model_file import Calibration, Manifest, ModelFile
+from sketchrnn.inference.model_file import Calibration, Manifest, ModelFile, check_replaceable
 from sketchrnn.inference.sizes import PRESETS
 from sketchrnn.network.export import export
 from sketchrnn.network.network import Network, seeded
@@ -48,7 +48,7 @@ def train(
     output, reporter = Path(output), reporter or Reporter()
     strategy = choose_strategy()  # before anything else starts TensorFlow's runtime
     worker = worker_number(strategy)
-    check_writable(output)
+    check_replaceable(output)
     path = checkpoint_path(output)
     earlier = _earlier_run(path, resume)
     recipe = earlier.position.recipe.updated(recipe) if earlier else _suited_to(recipe, base)

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from pathlib import Path
 
+from sketchrnn.hardware import has_bfloat16
 from sketchrnn.network import losses
 from sketchrnn.network.network import Network
 from sketchrnn.training.batches import BatchMaker, Halves
@@ -50,10 +50,8 @@ def choose_size(recipe: Recipe, drawings: int) -> str:
 
 
 def product_dtype(recipe: Recipe) -> str:
-    """bfloat16 is a fifth faster on processors that have it, and far slower on the rest."""
-    cpu = Path("/proc/cpuinfo")
-    native = cpu.exists() and "_bf16" in cpu.read_text()
-    return "bfloat16" if (native if recipe.bfloat16 is None else recipe.bfloat16) else "float32"
+    narrow = has_bfloat16() if recipe.bfloat16 is None else recipe.bfloat16
+    return "bfloat16" if narrow else "float32"
 
 
 def plan_stages(

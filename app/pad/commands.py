@@ -1,0 +1,122 @@
+"""What each action does, including those that need a dialog."""
+
+from collections.abc import Callable
+from itertools import count
+from pathlib import Path
+
+import sketchrnn
+from sketchrnn.formats.writing import file_stem
+from sketchrnn.inference.model import is_model_file
+
+from .dialogs import Dialogs
+from .scene import Scene
+from .session import Session
+from .storage import add_example
+
+
+class Commands:
+    """Bad files raise `InputError` or `OSError`, for the window to show."""
+
+    dialogs: Dialogs  # the window replaces them whenever it is laid out
+
+    def __init__(
+        self, session: Session, model_path: Path | None, models_changed: Callable[[], None]
+    ) -> None:
+        self.model_path = model_path
+        self.model_paths = [model_path] if model_path else []
+        self._session = session
+        self._models_changed = models_changed
+        self._folder = Path.cwd()
+        self._examples = self._folder / "examples.ndjson"
+
+    def run(self, name: str) -> None:
+        session = self._session
+        match name:
+            case "pen" | "eraser":
+                session.erasing = name == "eraser"
+            case "undo":
+                session.edit(Scene.undo)
+            case "redo":
+                session.edit(Scene.redo)
+            case "clear":
+                session.edit(Scene.replace)
+            case "new_object":
+                session.edit(Scene.begin_object)
+            case "next_stroke":
+                session.accept_stroke()
+            case "accept":
+                session.accept(session.shown_ghost)
+            case "dismiss":
+                session.dismiss_ghost()
+            case "ghosts":
+                session.ghosts_on = not session.ghosts_on
+            case "more":
+                session.more()
+            case "variations" | "surprise":
+                session.offer(variations=name == "variations")
+            case "unlock":
+                session.lock(None)
+            case "open":
+                self.dialogs.choose_file("Open a drawing", self._folder, self.open)
+            case "save":
+                names = (self._folder / f"{file_stem(self._word())}_{n}.svg" for n in count(1))
+                free = next(path for path in names if not path.exists())
+                self.dialogs.choose_file(
+                    "Save as .svg, .png or .gif", free, self._save, saving=True
+                )
+            case "example":
+                fields = {"Label": self._word(), "File": str(self._examples)}
+                self.dialogs.fill_in(
+                    "Add an example for training", fields, "Add", self._add_example
+                )
+            case "help":
+                self.dialogs.show_keys()
+
+    def open(self, path: Path) -> None:
+        """A drawing, or a model."""
+        if is_model_file(path):
+            self.use_model(path)
+        else:
+            self._session.place(next(sketchrnn.read(path)))
+        self._folder = path.absolute().parent
+
+    def browse_models(self) -> None:
+        self._models_changed()  # puts the picker back on the model in use, in case of Cancel
+        self.dialogs.choose_file(
+            "Open a .sketchrnn or .gen.json model", self._folder, self.use_model
+        )
+
+    def use_model(self, path: Path | None) -> None:
+        try:
+            self._session.use_model(sketchrnn.load(path))
+            self.model_path = path
+            if path and path not in self.model_paths:
+                self.model_paths.append(path)
+        finally:
+            self._models_changed()
+
+    def _save(self, path: Path) -> None:
+        path = path if path.suffix else path.with_suffix(".svg")
+
+        def write() -> None:
+            if whole := self._session.scene.whole():
+                whole.word = self._word() or None
+                sketchrnn.write(whole, path)
+                self._folder = path.parent
+                self._session.tell(f"Saved {path}")
+
+        if path.exists():
+            self.dialogs.ask("Replace the file?", f"{path} already exists.", "Replace", write)
+        else:
+            write()
+
+    def _add_example(self, word: str, file: str) -> None:
+        if sketch := self._session.scene.subject():
+            path = self._folder / Path(file).expanduser()
+            add_example(sketch, word, path)
+            self._examples = path
+            self._session.tell(f"Added this {word.strip()} to {path}")
+
+    def _word(self) -> str:
+        session = self._session
+        return session.category or (session.guesses[0].word if session.guesses else "")

@@ -1,0 +1,246 @@
+import json
+import os
+import re
+import signal
+import socket
+import subprocess
+import sys
+import time
+
+import numpy as np
+import pytest
+
+import sketchrnn
+from sketchrnn import Sketch
+from sketchrnn.inference.model_file import ModelFile
+from sketchrnn.inference.sizes import PRESETS
+from sketchrnn.sketch.stroke5 import END, from_stroke5
+from sketchrnn.training import stages
+from sketchrnn.training.batches import BatchMaker
+from sketchrnn.training.checkpoint import Checkpoint, checkpoint_path
+from sketchrnn.training.corpus import Corpus
+from sketchrnn.training.recipe import Recipe, make_recipe
+
+SHAPES = {
+    "box": [[(0, 0), (1, 0), (1, 1), (0, 1), (0, 0)]],
+    "cross": [[(0, 0.5), (1, 0.5)], [(0.5, 0), (0.5, 1)]],
+    "zigzag": [[(0, 0), (0.25, 0.6), (0.5, 0), (0.75, 0.6), (1, 0)]],
+}
+COMMAND = [sys.executable, "-m", "sketchrnn_app.cli"]
+QUICK = ["--size", "tiny", "--decoder-only"]
+
+
+def shapes(word, count, size=255, seed=0):
+    rng = np.random.default_rng(seed)
+    return [
+        Sketch(
+            [(np.array(s) + rng.normal(0, 0.03, (len(s), 2))) * size for s in SHAPES[word]], word
+        )
+        for _ in range(count)
+    ]
+
+
+def share_recognised(model, sketches):
+    return np.mean([guesses[0].word == s.word for s, guesses in model.recognize_all(sketches)])
+
+
+def run(*arguments, **options):
+    done = subprocess.run(
+        [*COMMAND, *map(str, arguments)], capture_output=True, text=True, **options
+    )
+    assert done.returncode == 0, done.stderr
+    return done
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    """Thirty times as many boxes as crosses, in other units and another format."""
+    folder = tmp_path_factory.mktemp("training")
+    sketchrnn.write(shapes("box", 600), folder / "drawings/box.ndjson")
+    for number, sketch in enumerate(shapes("cross", 20, size=3000)):
+        sketchrnn.write(sketch, folder / f"drawings/cross/{number}.svg")
+    (folder / "recipe.toml").write_text("batch = 32\nrecognizer_batch = 32\nlearning_rate = 0.01")
+    return folder
+
+
+@pytest.fixture(scope="module")
+def trained(folder):
+    options = ["--size", "tiny", "--steps", 1200, "--recipe", folder / "recipe.toml"]
+    log = run("train", folder / "drawings", "-o", folder / "tiny.sketchrnn", *options).stderr
+    return folder / "tiny.sketchrnn", log
+
+
+def test_rare_and_common_categories_both_come_out_right(trained):
+    model = sketchrnn.load(trained[0])
+    assert model.categories == ("box", "cross")
+    for word in model.categories:
+        assert share_recognised(model, shapes(word, 30, size=40, seed=1)) == 1
+        assert share_recognised(model, model.generate(word, 30, candidates=1, seed=0)) > 0.8
+
+
+def test_the_run_shows_its_terms_and_leaves_curves_and_sheets(trained):
+    path, log = trained
+    assert re.search(r"\d:\d\d:\d\d left, drawing step.*offset.*pen.*kl .*kl_weight", log)
+    left = checkpoint_path(path).parent
+    assert list(left.glob("samples/*.png"))
+    assert b"drawing/offset" in next(left.glob("curves/valid/events*")).read_bytes()
+    assert not checkpoint_path(path).exists()
+    assert sum(ModelFile.load(path).manifest.recipes[0]["steps_done"].values()) == 1200
+
+
+def test_a_saved_model_gives_the_same_in_a_new_process(trained, tmp_path):
+    run(
+        "generate",
+        "cross",
+        "-n",
+        3,
+        "--seed",
+        4,
+        "--model",
+        trained[0],
+        "-o",
+        tmp_path / "a.ndjson",
+    )
+    assert list(sketchrnn.read(tmp_path / "a.ndjson")) == sketchrnn.load(trained[0]).generate(
+        "cross", 3, seed=4
+    )
+
+
+def test_a_new_category_is_added_and_the_old_are_kept(trained, folder, cli, tmp_path):
+    sketchrnn.write(shapes("zigzag", 40), tmp_path / "new.ndjson")
+    options = ["--from", trained[0], "--steps", 1000, "--recipe", folder / "recipe.toml"]
+    result = cli("train", "new.ndjson", "-o", "more.sketchrnn", *options)
+    assert re.search(r"Recognising the 2 old categories.*% before.*% now", result.err)
+    model = sketchrnn.load(tmp_path / "more.sketchrnn")
+    assert model.categories == ("box", "cross", "zigzag")
+    for word in model.categories:
+        assert share_recognised(model, shapes(word, 30, seed=1)) > 0.9
+        assert share_recognised(model, model.generate(word, 10, seed=0)) > 0.8
+    old, new = (ModelFile.load(path).weights for path in (trained[0], tmp_path / "more.sketchrnn"))
+    np.testing.assert_array_equal(new["encoder/summary/kernel"], old["encoder/summary/kernel"])
+    np.testing.assert_allclose(new["stroke_head/kernel"][:, :2], old["stroke_head/kernel"])
+
+
+def test_a_killed_run_resumes_from_its_checkpoint(folder, cli, tmp_path):
+    arguments = ["train", str(folder / "drawings"), "-o", "m.sketchrnn", *QUICK]
+    path = checkpoint_path(tmp_path / "m.sketchrnn")
+    with subprocess.Popen(
+        [*COMMAND, *arguments, "--minutes", "2.5"], stderr=subprocess.DEVNULL
+    ) as child:
+        while child.poll() is None and not (path.exists() and Checkpoint.load(path).position.step):
+            time.sleep(0.2)
+        child.send_signal(signal.SIGKILL)
+    reached = Checkpoint.load(path).position.step
+    assert not (tmp_path / "m.sketchrnn").exists()
+    assert "add --resume" in cli(*arguments).err
+
+    result = cli(*arguments, "--resume", "--steps", reached + 3)
+    assert f"drawing step {reached + 1}:" in result.err
+    model = sketchrnn.load(tmp_path / "m.sketchrnn")
+    assert model.abilities == {"draw"}
+    start = Sketch([[(0, 0), (90, 0), (90, 90)]])
+    assert len(model.complete(start, category="box", seed=0)[0].points) > 3
+
+
+def test_a_loss_that_is_not_finite_stops_the_run_and_keeps_the_checkpoint(folder, cli, tmp_path):
+    (tmp_path / "wild.toml").write_text("learning_rate = 1e30")
+    result = cli(
+        "train",
+        folder / "drawings",
+        "-o",
+        "m.sketchrnn",
+        *QUICK,
+        "--recipe",
+        "wild.toml",
+        "--steps",
+        50,
+    )
+    assert result.code == 1
+    assert "not finite" in result.err
+    assert not (tmp_path / "m.sketchrnn").exists()
+    kept = Checkpoint.load(checkpoint_path(tmp_path / "m.sketchrnn")).weights
+    assert all(np.isfinite(weight).all() for weight in kept.values())
+
+
+def test_the_best_weights_are_written_not_the_last(folder, cli, tmp_path, monkeypatch):
+    from sketchrnn.training import loop
+
+    monkeypatch.setattr(loop, "_CHECK_SECONDS", (0, 999))
+    monkeypatch.setattr(
+        stages.Stage, "rate", lambda self, step, progress: 0.01 * (progress < 0.8 or 50)
+    )
+    result = cli("train", folder / "drawings", "-o", "m.sketchrnn", *QUICK, "--steps", 100)
+    losses = [
+        float(x) + float(y)
+        for x, y in re.findall(r"validation.*offset (\S+)  pen (\S+)", result.err)
+    ]
+    (written,) = cli("evaluate", folder / "drawings", "--model", "m.sketchrnn", "--json").json()
+    assert losses[-1] > min(losses) + 2
+    assert written["nats_per_point"] < min(losses) + 0.7
+
+
+def test_two_workers_learn_as_one_does_from_twice_the_batch(folder, cli, tmp_path):
+    listeners = [socket.create_server(("127.0.0.1", 0)) for _ in range(2)]
+    cluster = {"worker": [f"127.0.0.1:{listener.getsockname()[1]}" for listener in listeners]}
+    for listener in listeners:
+        listener.close()
+    for batch in (32, 64):
+        (tmp_path / f"{batch}.toml").write_text(f"batch = {batch}")
+    arguments = ["train", str(folder / "drawings"), *QUICK, "--steps", "150"]
+    workers = []
+    for index in range(2):
+        config = json.dumps({"cluster": cluster, "task": {"type": "worker", "index": index}})
+        command = [*COMMAND, *arguments, "--recipe", "32.toml", "-o", f"{index}.sketchrnn"]
+        environment = os.environ | {"TF_CONFIG": config, "no_proxy": "127.0.0.1"}
+        workers.append(
+            subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, text=True)
+        )
+    try:
+        logs = [worker.communicate(timeout=240)[1] for worker in workers]
+    finally:
+        for worker in workers:
+            worker.kill()
+    assert [worker.returncode for worker in workers] == [0, 0], logs
+    first, second = (re.findall("validation.*", log) for log in logs)
+    assert first == second != []
+    assert not (tmp_path / "1.sketchrnn").exists()
+    cli(*arguments, "--recipe", "64.toml", "-o", "alone.sketchrnn")
+    two, one = (
+        cli("evaluate", folder / "drawings", "--model", name, "--json").json()[0]["nats_per_point"]
+        for name in ("0.sketchrnn", "alone.sketchrnn")
+    )
+    assert two == pytest.approx(one, abs=0.3)
+
+
+def test_the_encoder_sees_every_beginning_scaled_to_its_own_box(tmp_path):
+    corpus = Corpus.collect(shapes("zigzag", 50), tmp_path)
+    maker = BatchMaker(corpus, PRESETS["tiny"], np.random.default_rng(0))
+    for half in (*next(maker.strokes(128)), *next(maker.drawings(128, 0, False))):
+        np.testing.assert_allclose(from_stroke5(half["seen"]).sizes, 255, atol=8)
+    assert (half["rows"][:, :5, END] == 0).all()  # the decoder's target is always the whole
+    assert len(np.unique(half["size"])) > 3
+    assert len(np.unique(half["latent_kind"], axis=0)) == 3
+
+
+def test_the_corpus_is_on_disk_and_counts_what_it_shortens(tmp_path):
+    scribble = Sketch([np.random.default_rng(0).uniform(0, 255, (300, 2))], "Hot_Dog")
+    corpus = Corpus.collect([scribble, Sketch([[(0, 0)]], "hot dog")], tmp_path)
+    assert isinstance(corpus.drawings.points, np.memmap)
+    assert (corpus.categories, corpus.shortened) == (["Hot_Dog"], 1)
+    assert corpus.drawings.lengths.max() <= 200
+
+
+def test_no_category_is_held_back_whole(tmp_path):
+    sketches = [Sketch([[(0, 0)]], str(number % 90)) for number in range(100)]
+    training, valid = Corpus.collect(sketches, tmp_path).split(np.random.default_rng(0))
+    assert len(np.unique(training.labels[training.members])) == 90
+    assert (len(training), len(valid)) == (95, 5)
+    assert not set(training.members) & set(valid.members)
+
+
+def test_the_bundled_recipe_is_the_one_in_the_model(examples):
+    from sketchrnn.inference.model import model_path
+
+    recipe = make_recipe(examples.parent / "models/recipe.toml")
+    recorded = ModelFile.load(model_path(None)).manifest.recipes[0]
+    assert recipe == Recipe(**{name: recorded[name] for name in Recipe.__struct_fields__})
