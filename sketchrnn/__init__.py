@@ -3,11 +3,14 @@
 from sketchrnn.errors import InputError
 from sketchrnn.formats.reading import read
 from sketchrnn.formats.writing import write
-from sketchrnn.inference.model import Model, load
+from sketchrnn.inference.model import Model
 from sketchrnn.inference.recognizer import Guess, Guesses
+from sketchrnn.loading import load
 from sketchrnn.search.gallery import Gallery, Match, Matches
 from sketchrnn.sketch.prepare import simplify
 from sketchrnn.sketch.sketch import Sketch
+from sketchrnn.symbols.finding import Symbol, find
+from sketchrnn.symbols.taught import TaughtModel, teach
 
 __all__ = [
     "Gallery",
@@ -18,6 +21,10 @@ __all__ = [
     "Matches",
     "Model",
     "Sketch",
+    "Symbol",
+    "TaughtModel",
+    "find",
+    "teach",
     "load",
     "read",
     "simplify",

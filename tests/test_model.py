@@ -15,7 +15,7 @@ from sketchrnn import InputError, Sketch
 from sketchrnn.inference import selection
 from sketchrnn.inference.evaluation import evaluate
 from sketchrnn.inference.latent import slerp
-from sketchrnn.inference.model import model_path
+from sketchrnn.inference.model_file import model_path
 from sketchrnn.sketch.batch import Batch
 from sketchrnn.sketch.measure import chamfer, stroke_lengths
 

@@ -175,7 +175,7 @@ def test_onnx_equals_keras(network):
 
 
 def test_the_bundled_weights_fit_the_network():
-    from sketchrnn.inference.model import model_path
+    from sketchrnn.inference.model_file import model_path
 
     file = ModelFile.load(model_path(None))
     network = Network(file.manifest.sizes, len(file.manifest.categories))

@@ -239,7 +239,7 @@ def test_no_category_is_held_back_whole(tmp_path):
 
 
 def test_the_bundled_recipe_is_the_one_in_the_model(examples):
-    from sketchrnn.inference.model import model_path
+    from sketchrnn.inference.model_file import model_path
 
     recipe = make_recipe(examples.parent / "models/recipe.toml")
     recorded = ModelFile.load(model_path(None)).manifest.recipes[0]

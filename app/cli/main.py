@@ -6,7 +6,7 @@ import typer
 
 from sketchrnn import InputError
 
-from . import data, draw, evaluate, pad, recognize, search, train
+from . import data, draw, evaluate, pad, recognize, search, symbols, train
 from .console import BAD_INPUT, say
 
 app = typer.Typer(
@@ -29,6 +29,8 @@ for command in (
     evaluate.evaluate,
     search.index,
     search.search,
+    symbols.teach,
+    symbols.find,
 ):
     app.command()(command)
 

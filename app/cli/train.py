@@ -8,8 +8,7 @@ from typing import Annotated
 
 from typer import Exit, Option
 
-from sketchrnn.inference.model import model_path
-from sketchrnn.inference.model_file import ModelFile
+from sketchrnn.inference.model_file import ModelFile, model_path
 from sketchrnn.inference.sizes import PRESETS
 from sketchrnn.training.recipe import DEFAULT_MINUTES, make_recipe
 from sketchrnn.training.report import DivergedError

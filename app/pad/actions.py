@@ -38,6 +38,9 @@ TOOLBAR = (
         Action(
             "example", "Add example", 108, ("Ctrl+D",), "add this object to a file for training"
         ),
+        Action(
+            "teach", "Teach", 62, ("Ctrl+T",), "teach a recogniser from the examples, and use it"
+        ),
     ),
     (Action("help", "?", 32, ("?", "F1"), "show these keys"),),
 )

@@ -1,12 +1,13 @@
 """What each action does, including those that need a dialog."""
 
 from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import count
 from pathlib import Path
 
 import sketchrnn
 from sketchrnn.formats.writing import file_stem
-from sketchrnn.inference.model import is_model_file
+from sketchrnn.loading import is_model_file
 
 from .dialogs import Dialogs
 from .scene import Scene
@@ -28,6 +29,9 @@ class Commands:
         self._models_changed = models_changed
         self._folder = Path.cwd()
         self._examples = self._folder / "examples.ndjson"
+        self._label = ""  # of the last example; they tend to come several of a kind
+        self._teacher = ThreadPoolExecutor(1)
+        self._teaching: Future[Path] | None = None
 
     def run(self, name: str) -> None:
         session = self._session
@@ -65,10 +69,19 @@ class Commands:
                     "Save as .svg, .png or .gif", free, self._save, saving=True
                 )
             case "example":
-                fields = {"Label": self._word(), "File": str(self._examples)}
+                fields = {
+                    "Label": session.category or self._label or self._word(),
+                    "File": str(self._examples),
+                }
                 self.dialogs.fill_in(
                     "Add an example for training", fields, "Add", self._add_example
                 )
+            case "teach":
+                fields = {
+                    "From": str(self._examples),
+                    "To": str(self._examples.with_suffix(".sketchrnn")),
+                }
+                self.dialogs.fill_in("Teach a recogniser", fields, "Teach", self._teach)
             case "help":
                 self.dialogs.show_keys()
 
@@ -95,6 +108,33 @@ class Commands:
         finally:
             self._models_changed()
 
+    def poll(self) -> None:
+        """Takes up a model that has been taught, or raises what stopped it."""
+        if self._teaching and self._teaching.done():
+            teaching, self._teaching = self._teaching, None
+            self.use_model(teaching.result())
+            self._session.tell(f"Taught {len(self._session.model.categories)} categories; try one.")
+
+    def _teach(self, examples: str, output: str) -> None:
+        source, path = (self._folder / Path(name).expanduser() for name in (examples, output))
+
+        def teach() -> Path:
+            sketchrnn.teach(sketchrnn.read(source)).save(path)
+            return path
+
+        def begin() -> None:
+            self._session.tell("Teaching…")
+            self._teaching = self._teacher.submit(teach)
+            self._teaching.add_done_callback(lambda _: self._session.tell(""))
+
+        self._unless_taken(path, begin)
+
+    def _unless_taken(self, path: Path, write: Callable[[], None]) -> None:
+        if path.exists():
+            self.dialogs.ask("Replace the file?", f"{path} already exists.", "Replace", write)
+        else:
+            write()
+
     def _save(self, path: Path) -> None:
         path = path if path.suffix else path.with_suffix(".svg")
 
@@ -105,16 +145,13 @@ class Commands:
                 self._folder = path.parent
                 self._session.tell(f"Saved {path}")
 
-        if path.exists():
-            self.dialogs.ask("Replace the file?", f"{path} already exists.", "Replace", write)
-        else:
-            write()
+        self._unless_taken(path, write)
 
     def _add_example(self, word: str, file: str) -> None:
         if sketch := self._session.scene.subject():
             path = self._folder / Path(file).expanduser()
             add_example(sketch, word, path)
-            self._examples = path
+            self._examples, self._label = path, word
             self._session.tell(f"Added this {word.strip()} to {path}")
 
     def _word(self) -> str:

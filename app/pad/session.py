@@ -41,6 +41,7 @@ class Session:
         self.pictures: list[Picture] = []
         self.by_shape: str | None = None
         self._wake = wake
+        self._closed = False
         self._keeper = Keeper(self.tell)
         self.scene = Scene(self._keeper.restore())
         self._kept = self.scene.state.strokes
@@ -56,10 +57,12 @@ class Session:
 
     def tell(self, message: str) -> None:
         self.message = message
-        self._wake()
+        if not self._closed:
+            self._wake()
 
     def close(self) -> None:
         self.release()
+        self._closed = True
         self._assistant.close()
         self._keeper.close()
 

@@ -3,6 +3,8 @@
 import os
 import sys
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import pygame
@@ -59,14 +61,21 @@ class PadWindow:
 
     def frame(self, events: list[pygame.Event]) -> None:
         for event in events:
-            try:
+            with self._showing_errors():
                 self._handle(event)
-            except (InputError, OSError) as error:
-                self.session.message = str(error)
+        with self._showing_errors():
+            self._commands.poll()
         if self._window.get_surface().get_size() != self.layout.size:
             self._lay_out()
         self.session.poll()
         self._draw()
+
+    @contextmanager
+    def _showing_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except (InputError, OSError) as error:
+            self.session.message = str(error)
 
     def _wait(self) -> list[pygame.Event]:
         """Sleeps until something happens, so that an idle pad uses no processor time."""

@@ -12,9 +12,11 @@ import numpy as np
 from sketchrnn.errors import InputError
 from sketchrnn.formats import markup
 from sketchrnn.formats.markup import name_of
+from sketchrnn.formats.record import Marked
 from sketchrnn.formats.sheet import NOT_XML
 from sketchrnn.sketch.sketch import Floats, Sketch, check_point_count
 
+_XML_ID = "{http://www.w3.org/XML/1998/namespace}id"
 # A value may be marked as explicit (!), a velocity (') or an acceleration ("), and the mark holds
 # for its channel until the next one.
 _VALUE = re.compile(r"""([!'"]?)\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|[*?TF]|nan)""", re.I)
@@ -32,8 +34,9 @@ def read(file: BinaryIO) -> Iterator[Sketch | InputError]:
             strokes.append(_points(trace.text or "", axes))
         except (IndexError, ValueError):
             raise InputError(f"trace {number}: a point lacks a number for X or Y") from None
-    truths = [e.text for e in root if name_of(e) == "annotation" and e.get("type") == "truth"]
-    yield Sketch(strokes, (truths[0] or "").strip().strip('"') or None if truths else None)
+    inked = [trace for trace, stroke in zip(traces, strokes) if len(stroke)]
+    symbols = _symbols(root, inked)
+    yield Sketch(strokes, _truth(root), info={"symbols": symbols} if symbols else {})
 
 
 def write(sketches: Iterable[Sketch], file: BinaryIO) -> None:
@@ -64,3 +67,20 @@ def _channel(values: Iterable[tuple[str, str]]) -> Iterator[float]:
         velocity = {"!": given - position, "'": given, '"': velocity + given}[mode]
         position = given if mode == "!" else position + velocity
         yield position
+
+
+def _truth(element: Element) -> str | None:
+    notes = (e for e in element if name_of(e) == "annotation" and e.get("type") == "truth")
+    return next(((note.text or "").strip().strip('"') or None for note in notes), None)
+
+
+def _symbols(root: Element, traces: list[Element]) -> list[Marked]:
+    """The labelled groups of traces, as in the CROHME and flowchart collections."""
+    places = {trace.get("id") or trace.get(_XML_ID): place for place, trace in enumerate(traces)}
+    symbols = []
+    for group in root.iter():
+        references = [view.get("traceDataRef", "").lstrip("#") for view in group]
+        strokes = [places[name] for name in references if name in places]
+        if name_of(group) == "traceGroup" and strokes and (label := _truth(group)):
+            symbols.append(Marked(label, strokes))
+    return symbols

@@ -37,7 +37,7 @@ def read(file: BinaryIO) -> Iterator[Sketch | InputError]:
 
 def write(sketches: Iterable[Sketch], file: BinaryIO) -> None:
     text = io.TextIOWrapper(file, "utf-8", newline="")
-    rows = csv.DictWriter(text, _COLUMNS)
+    rows = csv.DictWriter(text, _COLUMNS, extrasaction="ignore")
     rows.writeheader()
     for sketch in sketches:
         fields = record.to_fields(sketch)

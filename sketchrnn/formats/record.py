@@ -12,9 +12,16 @@ from sketchrnn.errors import InputError
 from sketchrnn.sketch.sketch import Sketch
 
 MAX_RECORD_CHARACTERS = 1 << 24
-INFO_FIELDS = ("key_id", "countrycode", "timestamp", "recognized")
+INFO_FIELDS = ("key_id", "countrycode", "timestamp", "recognized", "symbols")
 
 Drawing = list[list[list[float]]]  # each stroke is [xs, ys] or [xs, ys, times]
+
+
+class Marked(msgspec.Struct, gc=False):
+    """One symbol of a diagram."""
+
+    label: str
+    strokes: list[int]
 
 
 class Record(msgspec.Struct, gc=False):
@@ -24,6 +31,7 @@ class Record(msgspec.Struct, gc=False):
     countrycode: str | None = None
     timestamp: str | float | None = None
     recognized: bool | None = None
+    symbols: list[Marked] | None = None
 
 
 _decode = msgspec.json.Decoder(Record | Drawing).decode

@@ -121,7 +121,9 @@ class _Document:
             return
         linear = np.array([[matrix.a, matrix.b], [matrix.c, matrix.d]], dtype=np.float64)
         shift = np.array([matrix.e, matrix.f], dtype=np.float64)
-        strokes: list[Floats] = [points @ linear + shift for points in flatten(shape, viewport, self._steps)]
+        strokes: list[Floats] = [
+            points @ linear + shift for points in flatten(shape, viewport, self._steps)
+        ]
         if strokes and not stroked:
             colour = svg.Color(style.get("fill", "black"))
             if self._is_background(strokes):

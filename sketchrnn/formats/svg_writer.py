@@ -22,6 +22,10 @@ def write(sketches: Iterable[Sketch], file: BinaryIO, animated: bool = False) ->
     stream = iter(sketches)
     head = list(islice(stream, 2))
     page = _single(head[0], animated) if len(head) == 1 else _grid(chain(head, stream), animated)
+    save_page(page, file)
+
+
+def save_page(page: Any, file: BinaryIO) -> None:
     file.write(b'<?xml version="1.0" encoding="utf-8"?>\n' + page.tostring().encode() + b"\n")
 
 
@@ -33,22 +37,22 @@ def _single(sketch: Sketch, animated: bool) -> Any:
     size = sketch.size or 16.0
     low, high = sketch.bounds
     corner, extent = low - size / 16, high - low + size / 8
-    page = _page(corner, extent, _SHOWN_SIZE / extent.max())
+    page = blank_page(corner, extent, _SHOWN_SIZE / extent.max())
     if sketch.word:
         page.set_desc(title=NOT_XML.sub("\ufffd", sketch.word))
     places = max(2, 4 - math.floor(math.log10(size)))
-    page.add(_ink(page, sketch, size / 128, places, animated))
+    page.add(ink_group(page, sketch, size / 128, places, animated))
     return page
 
 
 def _grid(sketches: Iterable[Sketch], animated: bool) -> Any:
     sheet = lay_out(sketches, MAX_DRAWINGS)
-    page = _page(np.zeros(2), np.array([sheet.width, sheet.height]), 1)
+    page = blank_page(np.zeros(2), np.array([sheet.width, sheet.height]), 1)
     labels = page.g(
         font_family="sans-serif", font_size=LABEL_SIZE, text_anchor="middle", fill="#555"
     )
     for cell in sheet.cells:
-        ink = page.add(_ink(page, cell.sketch, sheet.ink_width, 2, animated))
+        ink = page.add(ink_group(page, cell.sketch, sheet.ink_width, 2, animated))
         ink[DRAWING_MARK] = cell.label or " "  # svgwrite leaves out an empty attribute
         if cell.label:
             labels.add(page.text(cell.label, insert=[round(x) for x in cell.label_at]))
@@ -56,14 +60,14 @@ def _grid(sketches: Iterable[Sketch], animated: bool) -> Any:
     return page
 
 
-def _page(corner: Floats, extent: Floats, zoom: float) -> Any:
+def blank_page(corner: Floats, extent: Floats, zoom: float) -> Any:
     page = svgwrite.Drawing(size=(extent * zoom).round(2).tolist(), debug=False)
     page.viewbox(*corner.tolist(), *extent.tolist())
     page.add(page.rect(corner.tolist(), extent.tolist(), fill="white"))
     return page
 
 
-def _ink(page: Any, sketch: Sketch, width: float, places: int, animated: bool) -> Any:
+def ink_group(page: Any, sketch: Sketch, width: float, places: int, animated: bool = False) -> Any:
     group = page.g(stroke_width=f"{width:.3g}", **_INK)
     pairs = [f"{x},{y}" for x, y in sketch.points.round(places).tolist()]
     paths = [

@@ -1,26 +1,21 @@
 """A loaded model, and everything that it can be asked to do."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from importlib import resources
 from itertools import islice
-from pathlib import Path
 
 import numpy as np
 
 from sketchrnn.categories import Categories
 from sketchrnn.errors import InputError
-from sketchrnn.files import PathLike
 from sketchrnn.inference import final_size, latent, selection
 from sketchrnn.inference.artist import CANDIDATES, TEMPERATURE, Artist, Style, check_count
 from sketchrnn.inference.completion import Completer, size_logits_by_likelihood
 from sketchrnn.inference.model_file import ModelFile
-from sketchrnn.inference.recognizer import Guesses, Recognizer
+from sketchrnn.inference.recognizer import Guess, Guesses, Recognizer
 from sketchrnn.inference.runtime import Runtime
 from sketchrnn.inference.sampling import Decoder, OnnxDecoder, Pen, Watched
 from sketchrnn.sketch.batch import Batch
-from sketchrnn.sketch.sketch import Floats, Ints, Sketch
-
-BUNDLED = "bundled"
+from sketchrnn.sketch.sketch import Bools, Floats, Ints, Sketch
 
 _CHUNK = 1024  # drawings recognised together
 _LIKENESS_BONUS = 2.0  # in probability, for a variation that looks exactly like its original
@@ -62,8 +57,13 @@ class Model:
 
     def probabilities(self, sketches: Sequence[Sketch]) -> Floats:
         """(sketches, categories), in the order of `categories`."""
+        return self.assess(sketches)[0]
+
+    def assess(self, sketches: Sequence[Sketch]) -> tuple[Floats, Bools]:
+        """The probabilities, and for each sketch whether it is probably none of the categories."""
         traced = np.array(["traced" in sketch.info for sketch in sketches])
-        return self.recognizer.probabilities(Batch.of(sketches), traced)
+        probabilities = self.recognizer.probabilities(Batch.of(sketches), traced)
+        return probabilities, probabilities.max(axis=1) < self.recognizer.unknown_below
 
     def recognize(self, sketch: Sketch, top: int = 5) -> Guesses:
         """The `top` likeliest categories as (word, p), best first."""
@@ -75,10 +75,13 @@ class Model:
         """Pairs each sketch with its guesses. Batches make this faster than `recognize` in a loop."""
         if top < 1:
             raise InputError(f"top must be at least 1, not {top}")
-        recognizer, stream = self.recognizer, iter(sketches)
+        stream = iter(sketches)
         while chunk := list(islice(stream, _CHUNK)):
-            for sketch, row in zip(chunk, self.probabilities(chunk)):
-                yield sketch, recognizer.guesses(row, top)
+            for sketch, row, unknown in zip(chunk, *self.assess(chunk)):
+                best = np.argsort(-row, kind="stable")[:top]
+                guesses = Guesses(Guess(self.categories[i], float(row[i])) for i in best)
+                guesses.unknown = bool(unknown)
+                yield sketch, guesses
 
     def generate(
         self,
@@ -194,6 +197,8 @@ class Model:
         )
 
     def _category(self, name: str | None, sketch: Sketch | None = None) -> int:
+        if "draw" not in self.abilities:
+            raise InputError("this model was taught to recognise, and cannot draw")
         if name is not None:
             return self.categories.require(name)
         if len(self.categories) == 1:
@@ -207,24 +212,3 @@ class Model:
             raise InputError("this model is only a decoder, so it cannot read a drawing into z")
         features = Recognizer(self._runtime).encode(Batch.of([sketch]))["features"]
         return latent.Reading.of(self._runtime, features, categories)
-
-
-def model_path(path: PathLike | None) -> Path:
-    if path is None or str(path) == BUNDLED:
-        return Path(str(resources.files("sketchrnn_models") / "quickdraw.sketchrnn"))
-    return Path(path)
-
-
-def is_model_file(path: Path) -> bool:
-    return path.name.lower().endswith((".sketchrnn", ".gen.json", ".gen.js"))
-
-
-def load(path: PathLike | None = None) -> Model:
-    """Opens a model file or one of Google's `.gen.json` models; by default, the bundled model."""
-    found = model_path(path)
-    if found.suffix.lower() in (".json", ".js"):
-        from sketchrnn.inference.magenta import MagentaDecoder
-
-        decoder = MagentaDecoder.load(found)
-        return Model([decoder.name], decoder)
-    return Model.from_file(ModelFile.load(found))

@@ -1,8 +1,7 @@
-"""The model file: a zip of a JSON manifest, ONNX graphs, and float16 weights stored by name."""
+"""A trained model's file: its manifest, ONNX graphs, and float16 weights stored by name."""
 
-import zipfile
-import zlib
 from dataclasses import dataclass
+from importlib import resources
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,12 +9,17 @@ import msgspec
 import numpy as np
 
 from sketchrnn.errors import InputError
-from sketchrnn.files import check_writable, replacing
+from sketchrnn.files import PathLike
+from sketchrnn.inference.archive import (
+    MANIFEST,
+    Header,
+    names_in,
+    open_archive,
+    read_arrays,
+    write_archive,
+)
 from sketchrnn.inference.sizes import Sizes
 from sketchrnn.sketch.prepare import BOX, ENCODER_TOLERANCE, MODEL_POINTS, TOLERANCE
-
-FORMAT = 1
-MAX_UNPACKED_BYTES = 1 << 30
 
 
 class Units(msgspec.Struct, frozen=True):
@@ -36,8 +40,7 @@ class Calibration(msgspec.Struct, frozen=True):
     unknown_below: float = 0.0  # probability of the best guess
 
 
-class Manifest(msgspec.Struct, frozen=True, kw_only=True):
-    format: int = FORMAT
+class Manifest(Header, frozen=True, kw_only=True):
     abilities: list[str]  # of "draw", "encode" and "recognize"
     sizes: Sizes
     categories: list[str]
@@ -51,19 +54,6 @@ class Graph(NamedTuple):
     weights: list[str]  # the names of those that it reads
 
 
-class _Version(msgspec.Struct):
-    format: int
-
-
-def check_replaceable(path: Path) -> None:
-    """Lets a new model replace an old one, but not, by a slip of the hand, the drawings."""
-    check_writable(path)
-    if path.exists() and path.stat().st_size:
-        is_zip = zipfile.is_zipfile(path)
-        if not (is_zip and zipfile.Path(path, "manifest.json").exists()):
-            raise InputError(f"{path}: exists and is not a model, so it will not be replaced")
-
-
 @dataclass(frozen=True)
 class ModelFile:
     manifest: Manifest
@@ -71,54 +61,32 @@ class ModelFile:
     weights: dict[str, np.ndarray]
 
     def save(self, path: Path) -> None:
-        with replacing(path) as file, zipfile.ZipFile(file, "w") as archive:
-
-            def add(name: str, data: bytes, compression: int = zipfile.ZIP_DEFLATED) -> None:
-                archive.writestr(zipfile.ZipInfo(name), data, compression)  # dated 1980, always
-
-            add("manifest.json", msgspec.json.format(msgspec.json.encode(self.manifest)))
-            for name, graph in self.graphs.items():
-                add(f"graphs/{name}.onnx", graph.onnx)
-                add(f"graphs/{name}.json", msgspec.json.encode(graph.weights))
-            for name, weight in self.weights.items():  # these hardly compress, and must load fast
-                with archive.open(zipfile.ZipInfo(f"weights/{name}.npy"), "w") as entry:
-                    np.save(entry, weight.astype(np.float16))
+        members: dict[str, bytes | np.ndarray] = {}
+        for name, graph in self.graphs.items():
+            members[f"graphs/{name}.onnx"] = graph.onnx
+            members[f"graphs/{name}.json"] = msgspec.json.encode(graph.weights)
+        members |= {f"weights/{name}": w.astype(np.float16) for name, w in self.weights.items()}
+        write_archive(path, self.manifest, members)
 
     @classmethod
     def load(cls, path: Path) -> "ModelFile":
-        try:
-            with zipfile.ZipFile(path) as archive:
-                return cls._read(archive)
-        except OSError as error:
-            raise InputError(f"{path}: {error.strerror or error}") from error
-        except InputError as error:
-            raise InputError(f"{path}: {error}") from error
-        except (zipfile.BadZipFile, zlib.error, KeyError, ValueError, EOFError) as error:
-            raise InputError(f"{path}: not a sketchrnn model, or cut off ({error})") from error
+        with open_archive(path) as (archive, kind):
+            if kind != Header().kind:
+                raise InputError(f"is a {kind} model, and has no network")
+            graphs = {
+                name: Graph(
+                    archive.read(f"graphs/{name}.onnx"),
+                    msgspec.json.decode(archive.read(f"graphs/{name}.json"), type=list[str]),
+                )
+                for name in names_in(archive, "graphs", ".onnx")
+            }
+            weights = read_arrays(archive, "weights")
+            if missing := {n for graph in graphs.values() for n in graph.weights} - set(weights):
+                raise KeyError(min(missing))
+            return cls(msgspec.json.decode(archive.read(MANIFEST), type=Manifest), graphs, weights)
 
-    @classmethod
-    def _read(cls, archive: zipfile.ZipFile) -> "ModelFile":
-        if sum(entry.file_size for entry in archive.infolist()) > MAX_UNPACKED_BYTES:
-            raise InputError(f"unpacks to more than {MAX_UNPACKED_BYTES >> 20} MB")
-        text = archive.read("manifest.json")
-        if (version := msgspec.json.decode(text, type=_Version).format) > FORMAT:
-            raise InputError(f"is a model of format {version}, which needs a newer sketchrnn")
 
-        def members(folder: str, suffix: str) -> dict[str, str]:
-            names = [n for n in archive.namelist() if n.startswith(folder) and n.endswith(suffix)]
-            return {name.removeprefix(folder).removesuffix(suffix): name for name in names}
-
-        graphs = {
-            name: Graph(
-                archive.read(member),
-                msgspec.json.decode(archive.read(f"graphs/{name}.json"), type=list[str]),
-            )
-            for name, member in members("graphs/", ".onnx").items()
-        }
-        weights = {
-            name: np.lib.format.read_array(archive.open(member), allow_pickle=False)
-            for name, member in members("weights/", ".npy").items()
-        }
-        if missing := {name for graph in graphs.values() for name in graph.weights} - set(weights):
-            raise KeyError(min(missing))
-        return cls(msgspec.json.decode(text, type=Manifest), graphs, weights)
+def model_path(path: PathLike | None) -> Path:
+    if path is None or str(path) == "bundled":
+        return Path(str(resources.files("sketchrnn_models") / "quickdraw.sketchrnn"))
+    return Path(path)

@@ -30,6 +30,7 @@ class Recognizer:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
         self._manifest = runtime.manifest
+        self.unknown_below = runtime.manifest.calibration.unknown_below
 
     def encode(self, batch: Batch) -> dict[str, Floats]:
         """The stroke branch's `features` and, if the model recognises, its `logits`."""
@@ -50,15 +51,6 @@ class Recognizer:
         image = self.look(batch)["logits"]
         fused = weights.strokes * self.encode(batch)["logits"] + weights.image * image
         return softmax(np.where(np.reshape(traced, (-1, 1)), weights.image_alone * image, fused))
-
-    def guesses(self, probabilities: Floats, top: int) -> Guesses:
-        """Names the likeliest of one drawing's probabilities."""
-        best = np.argsort(-probabilities, kind="stable")[:top]
-        guesses = Guesses(
-            Guess(self._manifest.categories[i], float(probabilities[i])) for i in best
-        )
-        guesses.unknown = guesses[0].p < self._manifest.calibration.unknown_below
-        return guesses
 
 
 def softmax(logits: Floats) -> Floats:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from sketchrnn.sketch.batch import ranges
 from sketchrnn.sketch.sketch import Floats, Sketch
 
 
@@ -18,13 +19,15 @@ def stroke_lengths(sketch: Sketch) -> Floats:
 
 def resample(sketch: Sketch, spacing: float) -> Sketch:
     """Spreads each stroke's points evenly along it, at most `spacing` apart."""
-    distances = travel(sketch)
-    strokes = []
-    for start, end in zip((0, *sketch.ends), sketch.ends):
-        along, points = distances[start:end], sketch.points[start:end]
-        even = np.linspace(along[0], along[-1], int(np.ceil((along[-1] - along[0]) / spacing)) + 1)
-        strokes.append(np.column_stack([np.interp(even, along, axis) for axis in points.T]))
-    return Sketch(strokes, sketch.word, sketch.source, sketch.info)
+    ends = np.array(sketch.ends)
+    # A gap between strokes keeps one's last point apart from the next one's first.
+    along = travel(sketch) + spacing * np.repeat(np.arange(len(ends)), np.diff(ends, prepend=0))
+    first, last = along[np.concatenate([[0], ends[:-1]])], along[ends - 1]
+    counts = np.ceil((last - first) / spacing - 1e-9).astype(np.intp) + 1
+    steps = np.repeat((last - first) / np.maximum(counts - 1, 1), counts)
+    even = np.repeat(first, counts) + steps * ranges(np.zeros_like(counts), counts)
+    points = np.column_stack([np.interp(even, along, axis) for axis in sketch.points.T])
+    return Sketch.from_points(points, np.cumsum(counts).tolist(), sketch.word, sketch.source)
 
 
 def chamfer(a: Sketch, b: Sketch, spacing: float = 1.0) -> float:

@@ -11,8 +11,9 @@ from msgspec import structs
 from sketchrnn.errors import InputError
 from sketchrnn.files import PathLike
 from sketchrnn.formats.reading import only_recognized
+from sketchrnn.inference.archive import check_replaceable
 from sketchrnn.inference.model import Model
-from sketchrnn.inference.model_file import Calibration, Manifest, ModelFile, check_replaceable
+from sketchrnn.inference.model_file import Calibration, Manifest, ModelFile
 from sketchrnn.inference.sizes import PRESETS
 from sketchrnn.network.export import export
 from sketchrnn.network.network import Network, seeded

@@ -1,0 +1,134 @@
+"""The real window, with people's strokes replayed into it at the pace they were drawn. Needs a display."""
+
+import json
+import os
+import sys
+import threading
+import time
+from itertools import cycle, pairwise
+from pathlib import Path
+
+import numpy as np
+import pygame
+
+import sketchrnn
+from sketchrnn_app.pad.assistant import Answer
+from sketchrnn_app.pad.window import PadWindow
+
+from .common import SCRATCH, data, magenta, median_run, report
+
+os.environ["SKETCHRNN_STATE"] = str(SCRATCH)
+_LONGEST_PAUSE = 0.6  # seconds between strokes; people's longer ones are shortened
+
+
+class TimedWindow(PadWindow):
+    """Notes how long each frame takes, and when each kind of answer is first on the screen."""
+
+    def __init__(self, size: tuple[int, int]) -> None:
+        self.frames: list[float] = []
+        self.waits: dict[str, list[float]] = {"guesses": [], "ghost": [], "endings": []}
+        self.lifted = 0.0
+        self._taken: list[str] = []
+        super().__init__(sketchrnn.load(), None, sketchrnn.Gallery(), size)
+        take = self.session._take
+
+        def noting(answer: Answer) -> None:
+            take(answer)
+            if not self.session.scene.wet and answer.topic in self.waits:
+                self._taken.append(answer.topic)
+
+        self.session._take = noting
+
+    def frame(self, events: list[pygame.Event]) -> None:
+        start = time.perf_counter()
+        super().frame(events)
+        end = time.perf_counter()
+        self.frames.append(end - start)
+        while self._taken:
+            self.waits[self._taken.pop()].append(end - self.lifted)
+
+
+def _post(kind: int, **details: object) -> None:
+    pygame.event.post(pygame.Event(kind, details))
+
+
+def _replay(window: TimedWindow, seconds: float, memory: list[float]) -> None:
+    files = sorted(data("formats/raw").glob("*.ndjson"), reverse=True)
+    records = [json.loads(line) for file in files for line in file.read_text().splitlines()]
+    canvas, end = window.layout.canvas, time.monotonic() + seconds
+    for record in cycle(np.random.default_rng(0).permutation(records)):
+        strokes = [np.array(stroke).T for stroke in record["drawing"]]
+        every = np.concatenate(strokes)[:, :2]
+        zoom = 0.6 * canvas.height / np.ptp(every, axis=0).max()
+        shift = canvas.center - (every.min(axis=0) + every.max(axis=0)) / 2 * zoom
+        pauses = [(b[0, 2] - a[-1, 2]) / 1000 for a, b in pairwise(strokes)]
+        for stroke, pause in zip(strokes, [*pauses, _LONGEST_PAUSE]):
+            began = time.monotonic() - stroke[0, 2] / 1000
+            places = (stroke[:, :2] * zoom + shift).round().tolist()
+            _post(pygame.MOUSEBUTTONDOWN, pos=places[0], button=1)
+            for place, milliseconds in zip(places, stroke[:, 2]):
+                time.sleep(max(0, began + milliseconds / 1000 - time.monotonic()))
+                _post(pygame.MOUSEMOTION, pos=place, rel=(0, 0), buttons=(1, 0, 0))
+            window.lifted = time.perf_counter()
+            _post(pygame.MOUSEBUTTONUP, pos=places[-1], button=1)
+            time.sleep(np.clip(pause, 0.05, _LONGEST_PAUSE))
+        _post(pygame.KEYDOWN, key=pygame.K_DELETE, mod=0, unicode="")
+        memory.append(
+            int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGESIZE") / 1e6
+        )
+        if time.monotonic() > end:
+            break
+    time.sleep(1)
+    before = time.process_time()
+    time.sleep(3)
+    report("processor use when idle", f"{(time.process_time() - before) / 3:.1%}")
+    _post(pygame.QUIT)
+
+
+def _session(size: tuple[int, int], seconds: float) -> tuple[TimedWindow, list[float]]:
+    window, memory = TimedWindow(size), []
+    threading.Thread(target=_replay, args=(window, seconds, memory), daemon=True).start()
+    window.run()
+    return window, memory
+
+
+def replay() -> None:
+    """Frame times, and the wait after the pen lifts, over 40 s at each of two sizes."""
+    for size in ((1280, 720), (1920, 1080)):
+        window, _ = _session(size, 40)
+        frames = np.array(window.frames) * 1000
+        figures = f"{np.mean(frames <= 16.7):.1%}; {np.percentile(frames, 99):.1f} ms"
+        report(f"{size}: frames within 16.7 ms; 99th percentile", figures)
+        for topic, waits in window.waits.items():  # pictures always come before the endings
+            figures = "{:.0f}, {:.0f} ms".format(*np.percentile(waits, [50, 95]) * 1000)
+            report(f"{size}: {topic} ({len(waits)}), median and 95th", figures)
+    peer = magenta()
+    report(
+        "Magenta, nine endings of half a mean cat",
+        f"{9e3 * peer['mean_points'] / peer['sample_points_per_s']:.0f} ms",
+    )
+
+
+def start_up() -> None:
+    """From process start to the first frame."""
+    script = """
+from sketchrnn_app.cli.main import main
+from sketchrnn_app.pad.window import PadWindow
+import os
+PadWindow._wait = lambda self: os._exit(0)
+main(["pad"])
+"""
+    report("ready for ink", f"{median_run(sys.executable, '-c', script):.2f} s")
+
+
+def ten_minutes() -> None:
+    """Resident memory over a ten-minute replay."""
+    _, memory = _session((1280, 720), 600)
+    marks = np.interp([0.1, 0.5, 1], np.linspace(0, 1, len(memory)), memory)
+    report(
+        "after 1, 5 and 10 minutes; peak",
+        "{:.0f}, {:.0f}, {:.0f}; {:.0f} MB".format(*marks, max(memory)),
+    )
+
+
+BENCHMARKS = (replay, start_up, ten_minutes)

@@ -1,0 +1,1 @@
+"""Recognisers taught from a few examples, and finding symbols in whole diagrams."""
