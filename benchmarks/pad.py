@@ -1,4 +1,4 @@
-"""The real window, with people's strokes replayed into it at the pace they were drawn. Needs a display."""
+"""The real window, with people's strokes replayed into it at their own pace. Needs a display."""
 
 import json
 import os

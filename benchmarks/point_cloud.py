@@ -1,4 +1,4 @@
-"""The baseline: the $P recogniser (Vatavu, Anthony and Wobbrock, 2012), over all templates at once."""
+"""The baseline: the $P recogniser (Vatavu, Anthony and Wobbrock, 2012), vectorised in NumPy."""
 
 import numpy as np
 

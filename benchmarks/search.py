@@ -100,7 +100,7 @@ def hidden_categories() -> None:
 
 
 def pose() -> None:
-    """How often a sketch of a shoe or a chair prefers its own photo to that photo's mirror image."""
+    """How often a sketch of a shoe or a chair prefers its own photo to the mirror image."""
     for kind in ("shoe_v1", "chair_v1"):
         preferred = []
         for file in sorted(data(f"qmul/{kind}/test/sketches").iterdir()):

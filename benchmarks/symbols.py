@@ -31,7 +31,7 @@ def _baseline(examples: list[Sketch], test: list[Sketch]) -> float:
 
 
 def accuracy() -> None:
-    """From all examples and from five a symbol. $P takes up to 50 a symbol, and every fifth test."""
+    """From all examples and from five a symbol. $P takes 50 a symbol, and every fifth test."""
     for name in ("nicicon", "gestures"):
         train, test = _read(name, "train"), _read(name, "test")
         theirs = _baseline(_some_of_each(train, 50, 0), test[::5])
@@ -95,7 +95,7 @@ def speed() -> None:
 
 
 def flowcharts() -> None:
-    """F1 over all symbols but text: the right label, and boxes that overlap by half of their union."""
+    """F1 over all symbols but text: the right label, and boxes that share half of their union."""
     model, test = sketchrnn.teach(_read("flowcharts", "train")), _read("flowcharts", "test")
     hits = total = 0
     for diagram in test:

@@ -80,7 +80,7 @@ def start_up() -> None:
 
 
 def learning_in_3_minutes() -> None:
-    """The share of raw samples that the bundled recogniser calls cats, after `train --minutes 3`."""
+    """The share of raw samples that the bundled recogniser calls cats, after three minutes."""
     _learn(3)
 
 

@@ -24,9 +24,9 @@ __all__ = [
     "Symbol",
     "TaughtModel",
     "find",
-    "teach",
     "load",
     "read",
     "simplify",
+    "teach",
     "write",
 ]

@@ -70,7 +70,7 @@ def download(
 
 
 class _Transfer:
-    """One file on its way. What has arrived waits in a hidden file, beside the server's tag for it."""
+    """One file on its way. What has arrived waits in a hidden file, beside the server's tag."""
 
     def __init__(
         self, url: str, target: Path, kind: str, limit: int | None, on_progress: OnProgress

@@ -27,7 +27,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
 
 
 def check_writable(path: Path) -> None:
-    """Makes the folder that `path` will go in, so that long work fails at its start or not at all."""
+    """Makes the folder that `path` will go in, so that long work fails early or not at all."""
     if path.is_dir():
         raise InputError(f"{path}: is a folder; name a file")
     try:

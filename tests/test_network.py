@@ -7,7 +7,7 @@ from scipy.stats import multivariate_normal
 
 from sketchrnn import Sketch
 from sketchrnn.inference import mixture
-from sketchrnn.inference.model_file import Manifest, ModelFile
+from sketchrnn.inference.model_file import Manifest, ModelFile, model_path
 from sketchrnn.inference.runtime import Runtime
 from sketchrnn.inference.sampling import OnnxDecoder
 from sketchrnn.inference.sizes import PRESETS
@@ -175,8 +175,6 @@ def test_onnx_equals_keras(network):
 
 
 def test_the_bundled_weights_fit_the_network():
-    from sketchrnn.inference.model_file import model_path
-
     file = ModelFile.load(model_path(None))
     network = Network(file.manifest.sizes, len(file.manifest.categories))
     assert {n: tuple(v.shape) for n, v in network.variables.items()} == {

@@ -11,7 +11,7 @@ from PIL import Image, ImageOps
 
 import sketchrnn
 from sketchrnn import Gallery, Sketch
-from sketchrnn.search import embedder, indexing, store
+from sketchrnn.search import indexing, store
 from sketchrnn.search.evaluation import precision
 from sketchrnn.search.pictures import load_picture
 
@@ -24,12 +24,17 @@ def gallery():
 
 
 @pytest.fixture(scope="module")
-def siglip():
+def embedder():
+    return pytest.importorskip("sketchrnn.search.embedder", reason="needs the photos extra")
+
+
+@pytest.fixture(scope="module")
+def siglip(embedder):
     return embedder.Embedder(store.DEFAULT_EMBEDDER)
 
 
-@pytest.fixture(autouse=True)
-def embedded(siglip, monkeypatch):
+@pytest.fixture
+def embedded(embedder, siglip, monkeypatch):
     """Loads the model once for all tests, and counts the pictures given to it."""
     counts, embed = [], siglip.pictures
     monkeypatch.setattr(embedder, "Embedder", lambda name: siglip)
@@ -38,7 +43,7 @@ def embedded(siglip, monkeypatch):
 
 
 @pytest.fixture
-def photos(cli, tmp_path, gallery):
+def photos(cli, tmp_path, gallery, embedded):
     pictures = {
         name: load_picture(gallery.paths[0].with_name(f"{code}.svg"), 300)
         for name, code in EMOJI.items()
@@ -176,6 +181,7 @@ def test_average_precision():
     assert (precisions.tolist(), first_three) == ([1 / 2, 2 / 4], 1 / 3)
 
 
+@pytest.mark.usefixtures("embedder")
 def test_an_empty_folder_makes_no_index_and_another_file_is_not_overwritten(
     cli, tmp_path, examples
 ):

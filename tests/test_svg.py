@@ -77,9 +77,11 @@ def test_round_shapes_under_a_skew(parse, shape):
         f'<g style="display:none"><path {OTHER}/></g>',
         f'<g opacity="0"><path opacity="1" {OTHER}/></g>',
         f'<g visibility="hidden"><path {OTHER}/></g>',
-        f'<path class="a" style="display:inline" {OTHER}/><style>.a {{display: none !important}}</style>',
+        f'<path class="a" style="display:inline" {OTHER}/>'
+        "<style>.a {display: none !important}</style>",
         f'<style>g .b {{ opacity: 0.0 }}</style><g><path class="b" {OTHER}/></g>',
-        f"<symbol><path {OTHER}/></symbol><marker><path {OTHER}/></marker><mask><path {OTHER}/></mask>",
+        f"<symbol><path {OTHER}/></symbol><marker><path {OTHER}/></marker>"
+        f"<mask><path {OTHER}/></mask>",
         '<rect width="100%" height="100%" fill="#fdf6e3"/>',
         '<rect width="10" height="10" fill="none"/><circle r="0"/><path/>',
         '<image href="missing.png"/><text>hello</text>',

@@ -12,7 +12,7 @@ import pytest
 
 import sketchrnn
 from sketchrnn import Sketch
-from sketchrnn.inference.model_file import ModelFile
+from sketchrnn.inference.model_file import ModelFile, model_path
 from sketchrnn.inference.sizes import PRESETS
 from sketchrnn.sketch.stroke5 import END, from_stroke5
 from sketchrnn.training import stages
@@ -238,9 +238,8 @@ def test_no_category_is_held_back_whole(tmp_path):
     assert not set(training.members) & set(valid.members)
 
 
-def test_the_bundled_recipe_is_the_one_in_the_model(examples):
-    from sketchrnn.inference.model_file import model_path
-
-    recipe = make_recipe(examples.parent / "models/recipe.toml")
-    recorded = ModelFile.load(model_path(None)).manifest.recipes[0]
-    assert recipe == Recipe(**{name: recorded[name] for name in Recipe.__struct_fields__})
+def test_the_committed_recipes_are_those_in_the_model(examples):
+    recorded = ModelFile.load(model_path(None)).manifest.recipes
+    for name, settings in zip(["recipe-recognizer.toml", "recipe.toml"], recorded, strict=True):
+        recipe = make_recipe(examples.parent / "models" / name)
+        assert recipe == Recipe(**{field: settings[field] for field in Recipe.__struct_fields__})

@@ -30,7 +30,7 @@ def print_json(value: object) -> None:
 
 @contextmanager
 def progress_bar(label: str) -> Iterator[Callable[[int, int | None], None]]:
-    """Yields a function to call with how much is done, and of how much. Shows on a terminal only."""
+    """Yields a function to call with how much is done, and of how much. Needs a terminal."""
     from rich.console import Console
     from rich.markup import escape
     from rich.progress import Progress
@@ -42,7 +42,7 @@ def progress_bar(label: str) -> Iterator[Callable[[int, int | None], None]]:
 
 
 class Inputs:
-    """Reads a batch, reporting each bad record and going on. Leaving the block sets the exit code."""
+    """Reads a batch, reporting each bad record and going on. The block sets the exit code."""
 
     def __init__(self) -> None:
         self._errors = 0

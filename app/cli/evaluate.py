@@ -35,9 +35,7 @@ def evaluate(
         if gallery:
             found = evaluate_search(sketchrnn.Gallery(gallery), judged, inputs.read(*paths))
             if names := found.unmatched_folders:
-                say(
-                    f"note: no drawing is named like {len(names)} of the folders, such as {names[0]!r}"
-                )
+                say(f"note: {len(names)} folders match no drawing's word, such as {names[0]!r}")
             _show(found, _search_rows(found), json)
         else:
             result = evaluation.evaluate(judged, inputs.read(*paths), quick)

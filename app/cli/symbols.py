@@ -26,9 +26,7 @@ def teach(
     with Inputs() as inputs:
         model = sketchrnn.teach(inputs.read(*paths), method, any_rotation)
         model.save(output)
-        say(
-            f"Wrote {output}: {len(model.categories)} categories, from {len(model.examples):,} drawings"
-        )
+        say(f"Wrote {output}: {len(model.categories)} categories, {len(model.examples):,} examples")
 
 
 def find(

@@ -75,9 +75,7 @@ def train(
             say("Stopped. The same command with --resume goes on from the last checkpoint.")
             raise
         except DivergedError as error:
-            say(
-                f"error: {error}. The last good checkpoint is kept: lower learning_rate, and --resume."
-            )
+            say(f"error: {error}. The last checkpoint is good: lower learning_rate, then --resume.")
             raise Exit(1) from None
         say(f"Wrote {output}")
 

@@ -12,7 +12,7 @@ from .scene import Point, Scene, State
 from .session import CANVAS
 from .suggestion import Suggestion
 
-_INK_WIDTH = 3.0  # in the scene's units
+_INK_WIDTH = 3.5  # in the scene's units
 _TRACING_OPACITY = 0.25
 
 
@@ -53,10 +53,9 @@ class Canvas:
     ) -> None:
         """`preview` shows the ghost in full colour, and hides anything that it would replace."""
         self._dry_ink(scene.state, hide_current=bool(preview and ghost and ghost.replaces))
-        self._frame.fill(255)
+        self._frame[:] = self._dry
         if ghost:
             self._paint(self._frame, ghost.strokes, theme.ACCENT if preview else theme.GHOST)
-        cv2.min(self._frame, self._dry, self._frame)  # ink shows over the ghost
         if scene.wet:
             self._paint(self._frame, [np.array(scene.wet)], theme.INK)
         screen.blit(self._surface, self.rect)

@@ -23,7 +23,7 @@ def paint(
     pixels: Pixels, strokes: Iterable[Floats], colour: tuple[int, int, int], width: float
 ) -> None:
     smooth = [_rounded(_rounded(stroke)) for stroke in strokes]
-    draw(pixels, smooth, (*colour[::-1], 255), max(1, round(width)))
+    draw(pixels, smooth, (*colour[::-1], 255), width)
 
 
 def _rounded(stroke: Floats) -> Floats:

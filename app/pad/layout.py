@@ -18,7 +18,9 @@ class Layout:
         wide, strip = left - 2 * _GAP, height - _STRIP
         self.canvas = self.rect(_GAP, _BAR, wide, strip - _BAR)
         self.pictures_title = self.rect(_GAP, strip + 6, wide, 20)
-        self.pictures = [self.rect(_GAP + 98 * i, strip + 28, 90, 90) for i in range(9)]
+        self.pictures = [
+            self.rect(_GAP + (wide - 90) / 8 * i, strip + 28, 90, 90) for i in range(9)
+        ]
 
         self.guesses_title = self.rect(left, _BAR - 2, inner, 20)
         self.guesses = [self.rect(left, _BAR + 20 + 26 * i, inner, 23) for i in range(5)]

@@ -120,7 +120,7 @@ class Panels:
             whole = Batch.of([Sketch([*own, *ending.strokes])])
             strokes, width = (
                 fit(whole, side, side / 14).sketches()[0].strokes,
-                1.2 * self._layout.scale,
+                1.5 * self._layout.scale,
             )
             ink.paint(pixels, strokes[len(own) :], theme.ACCENT, width)
             ink.paint(pixels, strokes[: len(own)], theme.INK, width)

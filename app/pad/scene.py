@@ -88,7 +88,7 @@ class Scene:
         self._commit(State((*kept, *(Stroke(points, current) for points in strokes)), current))
 
     def erase(self, path: Floats, reach: float, continuing: bool) -> bool:
-        """Removes the strokes that `path` touches. `continuing` joins this to the last undo step."""
+        """Removes the strokes that `path` touches. `continuing` extends the last undo step."""
         strokes = self.state.strokes
         kept = tuple(s for s in strokes if not _touches(s.points, path, reach))
         if len(kept) == len(strokes):

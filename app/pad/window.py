@@ -50,6 +50,10 @@ class PadWindow:
         self._drawn = self._stirred = time.monotonic()
         self._lay_out()
 
+    @property
+    def screen(self) -> pygame.Surface:
+        return self._window.get_surface()
+
     def run(self) -> None:
         try:
             self.frame([])
@@ -65,7 +69,7 @@ class PadWindow:
                 self._handle(event)
         with self._showing_errors():
             self._commands.poll()
-        if self._window.get_surface().get_size() != self.layout.size:
+        if self.screen.get_size() != self.layout.size:
             self._lay_out()
         self.session.poll()
         self._draw()
@@ -87,7 +91,7 @@ class PadWindow:
         return [first, *pygame.event.get()]
 
     def _lay_out(self) -> None:
-        self.layout = Layout(self._window.get_surface().get_size())
+        self.layout = Layout(self.screen.get_size())
         self._density = self.layout.size[0] / self._window.size[0]  # pixels to a point, on HiDPI
         self.canvas = Canvas(self.layout.canvas, self.session.scene)
         self.session.canvas = self.canvas.size
@@ -133,7 +137,7 @@ class PadWindow:
                 self._commands.use_model(None if choice == BUNDLED else Path(choice))
 
     def _key(self, event: pygame.Event) -> bool:
-        """Returns whether the key is dealt with. While a name is being typed, most keys are text."""
+        """Returns whether the key is dealt with. While a name is typed, most keys are text."""
         name, typed = actions.action_for(event), self.controls.category.get_text()
         if typed and name in ("accept", "next_stroke", "dismiss"):
             rows = self._panels.rows(typed)
@@ -201,7 +205,7 @@ class PadWindow:
         self._traced = path
 
     def _draw(self) -> None:
-        session, screen, now = self.session, self._window.get_surface(), time.monotonic()
+        session, screen, now = self.session, self.screen, time.monotonic()
         self.controls.update(min(now - self._drawn, 0.1), tracing=self._traced is not None)
         self._drawn = now
         screen.fill(theme.PANEL)

@@ -16,7 +16,8 @@ MAX_DRAWINGS = 2_500
 def write(sketches: Iterable[Sketch], file: BinaryIO) -> None:
     sheet = lay_out(sketches, MAX_DRAWINGS)
     page = paper(sheet)
-    draw(page, [s for cell in sheet.cells for s in cell.sketch.strokes], (0,), sheet.ink_width)
+    for cell in sheet.cells:
+        draw(page, cell.sketch.strokes, (0,), sheet.ink_width)
     Image.fromarray(page).save(file, "PNG")
 
 

@@ -22,7 +22,7 @@ def read(*paths: PathLike, on_error: OnError | None = None) -> Iterator[Sketch]:
     """Yields every drawing in these files and folders, in order and as they are read.
 
     A drawing with no `word` of its own is named after its sub-folder or its file. A bad file or
-    record raises `InputError`, unless `on_error` is given: that gets the error, and reading goes on.
+    record raises `InputError`, unless `on_error` is given: that gets the error, and it goes on.
     """
     for path in map(Path, paths):
         for item in _read_folder(path) if path.is_dir() else _read_file(path, _name_of(path)):

@@ -67,7 +67,7 @@ class _Document:
         return [] if target is None else [target]  # another file's is never opened
 
     def _measure(self, element: Element, depth: int) -> tuple[int, int]:
-        """Numbers and height under an element. Remembering them bounds the work before it is done."""
+        """Numbers and height under an element. Remembering them bounds the work in advance."""
         if element not in self._measured and depth <= MAX_DEPTH:
             below = [self._measure(child, depth + 1) for child in self._children(element)]
             data = element.get("d") or element.get("points", "")

@@ -25,7 +25,7 @@ class Header(msgspec.Struct, frozen=True, kw_only=True):
 
 
 def write_archive(path: Path, manifest: Header, members: Mapping[str, bytes | np.ndarray]) -> None:
-    """The same contents always give the same bytes. Arrays are not compressed, so they load fast."""
+    """The same contents always give the same bytes. Arrays are not compressed, for speed."""
     text = msgspec.json.format(msgspec.json.encode(manifest))
     with replacing(path) as file, zipfile.ZipFile(file, "w") as archive:
         for name, content in {MANIFEST: text, **members}.items():

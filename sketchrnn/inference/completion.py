@@ -66,7 +66,7 @@ class Completer:
         return endings, overrun(lengths) - _IDLE_COST * (lengths == beginnings.lengths)
 
     def _joined(self, rows: Floats, pen_down: bool, scale: float) -> Sketch:
-        """The sketch untouched, then `rows` as new strokes. A stroke that goes on starts at its tip."""
+        """The sketch untouched, then `rows` as new strokes. One that goes on starts at its tip."""
         sketch, tip = self.sketch, self.sketch.points[-1:]
         places = 2 - math.floor(math.log10(scale))  # finer than a hundredth of the decoder's pixel
         new = (tip + np.cumsum(rows[:, :2], axis=0, dtype=np.float64) * scale).round(places)

@@ -24,7 +24,7 @@ class _Info(msgspec.Struct):
     name: str
     mode: int | str
     scale_factor: float
-    # Google's own models start from zeros. One exported from Magenta's Python needs [0, 0, 1, 0, 0],
+    # Google's own models start from zeros. One exported from Magenta needs [0, 0, 1, 0, 0],
     # and nothing in the file tells them apart, so its owner adds this key.
     start_token: tuple[float, float, float, float, float] = (0, 0, 0, 0, 0)
 

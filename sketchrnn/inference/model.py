@@ -72,7 +72,7 @@ class Model:
     def recognize_all(
         self, sketches: Iterable[Sketch], top: int = 5
     ) -> Iterator[tuple[Sketch, Guesses]]:
-        """Pairs each sketch with its guesses. Batches make this faster than `recognize` in a loop."""
+        """Pairs each sketch with its guesses. It is faster than `recognize` in a loop."""
         if top < 1:
             raise InputError(f"top must be at least 1, not {top}")
         stream = iter(sketches)

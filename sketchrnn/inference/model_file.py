@@ -46,7 +46,7 @@ class Manifest(Header, frozen=True, kw_only=True):
     categories: list[str]
     units: Units = Units()
     calibration: Calibration = Calibration()
-    recipes: list[dict[str, Any]] = []  # one for each run of training, oldest first
+    recipes: tuple[dict[str, Any], ...] = ()  # one for each run of training, oldest first
 
 
 class Graph(NamedTuple):

@@ -46,7 +46,7 @@ class Recognizer:
         return _in_batches(lambda part: self._runtime.run("look", image=render(part, side)), batch)
 
     def probabilities(self, batch: Batch, traced: Bools | bool = False) -> Floats:
-        """(B, categories). A `traced` drawing's stroke order is made up, so only its look counts."""
+        """(B, categories). A `traced` drawing's stroke order is made up: only its look counts."""
         weights = self._manifest.calibration
         image = self.look(batch)["logits"]
         fused = weights.strokes * self.encode(batch)["logits"] + weights.image * image

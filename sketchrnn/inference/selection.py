@@ -20,7 +20,7 @@ def silhouettes(batch: Batch) -> Floats:
 
 
 def pick(scores: Floats, looks: Floats, count: int) -> list[int]:
-    """Takes the best, then each time the best once its likeness to those taken is held against it."""
+    """Takes the best, then each time the best with its likeness to those taken held against it."""
     chosen: list[int] = []
     sameness = np.zeros(len(scores))
     for _ in range(count):

@@ -69,7 +69,7 @@ class Decoder(keras.Layer):
         return self._mixture(scan(self.lstm.stepper(*state[6:]), x, state[2:6]))
 
     def start(self, category: Tensor, latent: Tensor) -> list[Tensor]:
-        """The state before the first row: two parts for the pen, four for the LSTM, two contexts."""
+        """The state before the first row: two parts for the pen, four of LSTM, two contexts."""
         context = self.from_category(self.category(category)) + self.from_latent(latent)
         joined = ops.concatenate([self.first_state(latent), context], axis=-1)
         edges = [*accumulate(self.lstm.state_widths + self.lstm.context_widths)]

@@ -55,6 +55,6 @@ def evaluate_search(gallery: Gallery, model: Model, sketches: Iterable[Sketch]) 
 
 
 def precision(scores: Floats, relevant: Bools) -> tuple[Floats, float]:
-    """The precision on reaching each relevant picture, whose mean is AP; and among the first three."""
+    """The precision on reaching each relevant picture, whose mean is AP; and in the first three."""
     ranks = np.flatnonzero(relevant[np.argsort(-scores, kind="stable")]) + 1
     return np.arange(1, len(ranks) + 1) / ranks, float((ranks <= 3).sum() / 3)

@@ -53,8 +53,8 @@ class Gallery:
             self._settings = store.settings(database)
             self.categories = Categories(list(store.categories(database)))
             rows = database.execute(
-                "SELECT path, folder, digest, scores, shape FROM files JOIN pictures USING (digest) "
-                "ORDER BY path"
+                "SELECT path, folder, digest, scores, shape FROM files JOIN pictures "
+                "USING (digest) ORDER BY path"
             ).fetchall()
         if not rows:
             raise InputError(f"{self._index}: holds no pictures; add some with `sketchrnn index`")
@@ -83,7 +83,7 @@ class Gallery:
         lacking = [name for name in model.categories if self.categories.place(name) is None]
         if lacking and "recognize" in model.abilities:
             yield (
-                f"the index lacks {len(lacking)} of the model's categories, such as {lacking[0]!r}; "
+                f"the index lacks {len(lacking)} of the model's categories, like {lacking[0]!r}; "
                 "run `sketchrnn index` on its folder with the same --model"
             )
 

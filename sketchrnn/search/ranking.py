@@ -7,11 +7,10 @@ import numpy as np
 from sketchrnn.inference.recognizer import softmax
 from sketchrnn.sketch.sketch import Floats
 
-SHAPE_WEIGHT = 1.0  # nats for each unit of shape similarity, which runs from -1 to 1
+SHAPE_WEIGHT = 0.5  # nats for each unit of shape similarity, which runs from -1 to 1
 LEAST_HELD = 0.02  # of the recogniser's belief, in what the gallery holds; under it, shape decides
 
 _HELD_ABOVE = 0.25  # the gallery holds a category if some picture is at least this likely to be it
-_SHARPNESS = 1.0
 _PRIOR_ROUNDS = 3
 _TEXT_WEIGHT = 0.5
 
@@ -22,7 +21,7 @@ class Ranker:
     def __init__(
         self, logits: Floats, shapes: Floats, names: Sequence[str], places: Sequence[int | None]
     ) -> None:
-        """`places` gives each name's column in the (pictures, categories) `logits`, if it has one."""
+        """`places` gives each name's column in the (pictures, categories) `logits`, if any."""
         self._shapes, self._names = shapes, names
         padded = np.pad(beliefs(logits), [(0, 0), (0, 1)])
         self._beliefs = padded[:, [-1 if place is None else place for place in places]]
@@ -53,7 +52,7 @@ def beliefs(logits: Floats) -> Floats:
     A gallery holds few of the categories, and many pictures of each. Estimating which, and taking
     that as the prior, settles a picture that might be either of two.
     """
-    likelihoods = softmax(_SHARPNESS * logits)
+    likelihoods = softmax(logits)
     result = likelihoods
     for _ in range(_PRIOR_ROUNDS):
         result = likelihoods * (result.sum(axis=0) + 1)

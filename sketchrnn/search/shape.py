@@ -1,7 +1,7 @@
 """Oriented edges: where a picture or a sketch has edges, and which way they run.
 
 Both are cropped to their subject and described in the same way, as unit vectors, so a dot product
-compares them. The description is not symmetric: a cat that faces left differs from its mirror image.
+compares them. The description is not symmetric: a cat facing left differs from its mirror image.
 """
 
 import cv2
@@ -35,7 +35,7 @@ def _describe(lines: np.ndarray) -> Floats:
         return np.zeros(LENGTH, np.float32)
     (left, right), (top, bottom) = (_span(lines.sum(axis=axis)) for axis in (0, 1))
     longer = max(right - left, bottom - top, 8)
-    # Half-way between keeping the proportions and filling the square: people get them roughly right.
+    # Half-way between keeping the proportions and filling the square: people only estimate them.
     zoom = 0.85 * _SIDE / np.sqrt(longer * np.maximum([right - left, bottom - top], longer / 4))
     shift = _SIDE / 2 - zoom * [(left + right) / 2, (top + bottom) / 2]
     blurred = cv2.GaussianBlur(lines.astype(np.float32), (0, 0), 1.0 / zoom.min())

@@ -69,7 +69,7 @@ def simplify(sketch: Sketch) -> Sketch:
 
 
 def as_bytes(sketch: Sketch) -> Sketch:
-    """For formats of small whole numbers: the sketch itself if it is in them, or else simplified."""
+    """For formats of small whole numbers: the sketch itself if it fits, or else simplified."""
     fits = np.array_equal(sketch.points, sketch.points.clip(0, BOX).round())
     return sketch if fits else simplify(sketch)
 

@@ -18,10 +18,26 @@ _DOT = np.array([[-8, 0], [8, 0]], np.int32)  # a pixel long, since a line of no
 
 
 def draw(
-    canvas: Pixels, strokes: Iterable[Floats], colour: tuple[int, ...], width: int = 1
+    canvas: Pixels, strokes: Iterable[Floats], colour: tuple[int, ...], width: float = 1
 ) -> None:
-    """Inks anti-aliased strokes, with round ends and joins, onto `canvas`."""
-    _ink(canvas, [_fixed_point(stroke) for stroke in strokes], colour, width)
+    """Darkens `canvas` with smooth strokes that have round ends and joins; one colour a channel.
+
+    OpenCV's own anti-aliasing frays where short lines overlap, so they are drawn double and halved.
+    """
+    if not (lines := list(strokes)):
+        return
+    points, size = np.concatenate(lines), canvas.shape[1::-1]
+    left, top = corner = np.clip(points.min(axis=0) - width - 1, 0, size).astype(int)
+    right, bottom = np.clip(points.max(axis=0) + width + 2, 0, size).astype(int)
+    patch = canvas[top:bottom, left:right]
+    if not patch.size:
+        return
+    mask = np.zeros((2 * patch.shape[0], 2 * patch.shape[1]), np.uint8)
+    doubled = [_fixed_point(2 * (line - corner) + 0.5) for line in lines]
+    _ink(mask, doubled, max(2, round(2 * width - 1.5)))
+    cover = cv2.resize(mask, patch.shape[1::-1], interpolation=cv2.INTER_AREA)
+    shades = [cv2.convertScaleAbs(cover, None, level / 255 - 1, 255) for level in colour]
+    np.minimum(patch, cv2.merge(shades), out=patch)
 
 
 def fit(batch: Batch, side: float, margin: float) -> Batch:
@@ -38,7 +54,7 @@ def render(batch: Batch, side: int) -> Pixels:
     firsts = np.searchsorted(batch.stroke_edges, batch.starts).tolist()
     images = np.zeros((len(batch), side, side), dtype=np.uint8)
     for image, (first, last) in zip(images, pairwise([*firsts, len(strokes)])):
-        _ink(image, strokes[first:last], (255,), 1)
+        _ink(image, strokes[first:last], 1)
     return images
 
 
@@ -46,13 +62,11 @@ def _fixed_point(points: Floats) -> NDArray[np.int32]:
     return np.rint(points * (1 << _SHIFT)).astype(np.int32, order="C")
 
 
-def _ink(
-    canvas: Pixels, strokes: list[NDArray[np.int32]], colour: tuple[int, ...], width: int
-) -> None:
+def _ink(canvas: Pixels, strokes: list[NDArray[np.int32]], width: int) -> None:
     lines = [
         stroke[0] + _DOT
         if len(stroke) < 3 and stroke[0].tolist() == stroke[-1].tolist()
         else stroke
         for stroke in strokes
     ]
-    cv2.polylines(canvas, lines, False, colour, width, cv2.LINE_AA, _SHIFT)
+    cv2.polylines(canvas, lines, False, (255,), width, cv2.LINE_AA, _SHIFT)

@@ -59,7 +59,7 @@ class Diagram:
         self.gaps = np.minimum(gaps, gaps.T)
 
     def groups(self) -> list[Group]:
-        """Runs of strokes drawn one after another, alone or with one touching stroke from elsewhere."""
+        """Runs of strokes drawn one after another, alone or with one later stroke that touches."""
         return list(dict.fromkeys(self._groups()))
 
     def _groups(self) -> Iterator[Group]:

@@ -1,4 +1,4 @@
-"""What tells a symbol from a chance group of strokes: its look, its make-up and its surroundings."""
+"""What tells a symbol from a chance group of strokes: its look, make-up and surroundings."""
 
 from collections.abc import Sequence
 
@@ -107,7 +107,7 @@ def _surroundings(diagram: Diagram, ink: Batch) -> Floats:
 
 
 def _joints(diagram: Diagram, members: np.ndarray) -> list[Floats]:
-    """How loosely the group holds together: its widest gap, and how far apart its loose ends are."""
+    """How loosely the group holds together: its widest gap, and how far apart its ends are."""
     same = members[:, :, None] == members[:, None, :]
     gaps = diagram.gaps[members[:, :, None], members[:, None, :]]
     crossing = gaps

@@ -1,8 +1,8 @@
 """Visual parts (Oltmans, 2007): a symbol as the bullseye histograms of ink found along its strokes.
 
 A bullseye counts the ink around one point in rings, wedges and directions, all measured from the
-stroke's tangent there. A codebook holds typical bullseyes, and a symbol's match vector says how near
-its closest part comes to each.
+stroke's tangent there. A codebook holds typical bullseyes, and a symbol's match vector says how
+near its closest part comes to each.
 """
 
 import numpy as np

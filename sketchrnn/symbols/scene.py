@@ -12,7 +12,7 @@ _GAIN_PER_GAP = 14.0  # for each gap as wide as the larger part
 
 
 def separate(sketch: Sketch, model: Model) -> list[Group]:
-    """Clusters strokes by their gaps, and cuts the tree where the parts are surer than the whole."""
+    """Clusters strokes by their gaps, and cuts the tree where parts are surer than the whole."""
     from scipy.cluster.hierarchy import linkage  # slow to import
 
     boxes = one_per_stroke(sketch)

@@ -141,7 +141,7 @@ def _distorted(sketch: Sketch, rng: np.random.Generator) -> Sketch:
 def _lesson(
     sketch: Sketch, truth: dict[Group, int], masses: Bools, rng: np.random.Generator
 ) -> tuple[Floats, Ints]:
-    """Every whole symbol of a diagram, and a sample of the pieces of masses and of the background."""
+    """Every whole symbol of a diagram, and a sample of pieces of masses and of background."""
     diagram, background = Diagram(sketch), len(masses)
     owners = {stroke: group for group in truth for stroke in group}
     whole = {group: label for group, label in truth.items() if len(group) <= LONGEST_RUN}

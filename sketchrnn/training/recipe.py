@@ -51,7 +51,7 @@ class Recipe(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 def make_recipe(path: Path | None = None, **settings: Any) -> Recipe:
-    """Reads a TOML recipe, if there is one, and overrides it with the settings that are not None."""
+    """Reads a TOML recipe, if there is one, and overrides it with any settings but None."""
     given = {name: value for name, value in settings.items() if value is not None}
     try:
         base = msgspec.toml.decode(path.read_text("utf-8-sig")) if path else {}

@@ -94,7 +94,7 @@ def train(
     if network.recognizes and not kept:
         calibration = calibrate(Model.from_file(file).recognizer, validation)
     run = {"drawings": len(training), "steps_done": checkpoint.position.steps_done}
-    recipes = [*(base.manifest.recipes if base else []), msgspec.to_builtins(recipe) | run]
+    recipes = (*(base.manifest.recipes if base else ()), msgspec.to_builtins(recipe) | run)
     file = replace(
         file, manifest=structs.replace(manifest, calibration=calibration, recipes=recipes)
     )

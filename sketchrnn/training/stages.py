@@ -41,7 +41,7 @@ class Stage:
 
 
 def kl_weight(recipe: Recipe, progress: float) -> float:
-    """Rises from a fiftieth of its value, so that the decoder learns to use z before z costs much."""
+    """Rises from a fiftieth of its value, so that the decoder learns to use z while z is cheap."""
     return recipe.kl_weight * min(1, 0.02 + progress / _ANNEAL_SHARE)
 
 
