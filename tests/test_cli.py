@@ -55,6 +55,7 @@ def test_every_command_refuses_a_bad_file_in_one_line(cli, tmp_path, command, na
         ("generate cat --seed -1 -o out.svg", "seed"),
         ("generate cat -o out.docx", "must end in"),
         ("generate cat -o out.png --animate", "only SVG and GIF"),
+        ("generate cat -n 999999 -o out.svg", "at most 10,000"),
         ("generate cat -n 2 -o out.inkml", "one drawing"),
         ("generate cat -o good.ndjson/out.svg", "folder"),
         ("generate cat --model good.ndjson -o out.svg", "not a sketchrnn model"),
@@ -89,6 +90,8 @@ def test_a_batch_goes_on_past_a_bad_record(cli, tmp_path):
     assert result.code == 2
     assert "a.ndjson: line 2" in result.err
     assert len(list(sketchrnn.read(tmp_path / "b.ndjson"))) == 2
+    assert cli("convert", "a.ndjson", "-o", "a.ndjson").code == 2
+    assert "oops" in (tmp_path / "a.ndjson").read_text()
 
 
 def test_recognize_prints_a_line_for_each_drawing_in_order(cli, examples):

@@ -5,7 +5,10 @@ import shlex
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
+
+import sketchrnn
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), ROOT / "models/MODEL_CARD.md"]
@@ -34,3 +37,9 @@ def test_examples_run(cli, tmp_path, examples, language, code):
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text("utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_readme_tells_the_true_accuracy(data, model):
+    claimed = float(re.search(r"([\d.]+)% top-1", PAGES[0].read_text("utf-8"))[1])
+    pairs = model.recognize_all(sketchrnn.read(data / "quickdraw/test"), top=1)
+    assert 100 * np.mean([g[0].word == s.word for s, g in pairs]) == pytest.approx(claimed, abs=0.1)

@@ -167,6 +167,7 @@ def test_npz_is_what_magenta_loads(tmp_path):
         (["cat_1.svg", "cat 2.svg", "hot_dog (1).svg"], ["cat", "cat", "hot_dog"]),
         (["felix.svg", "tom.svg"], ["pets", "pets"]),
         (["1.svg", "2.svg", ".hidden/3.svg"], ["pets", "pets"]),
+        (["owl/part_1.json", "7.bin"], ["7", "owl"]),
         (["more/owl.bin.gz", "t-shirt.full.npz"], ["owl", "t-shirt"]),
     ],
 )

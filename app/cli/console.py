@@ -10,6 +10,7 @@ from pathlib import Path
 import typer
 
 import sketchrnn
+from sketchrnn.formats import registry
 from sketchrnn.formats.writing import write_each
 
 BAD_INPUT = 2  # exit code
@@ -44,7 +45,8 @@ def progress_bar(label: str) -> Iterator[Callable[[int, int | None], None]]:
 class Inputs:
     """Reads a batch, reporting each bad record and going on. The block sets the exit code."""
 
-    def __init__(self) -> None:
+    def __init__(self, output: str = "") -> None:
+        self._output = Path(output).resolve()
         self._errors = 0
 
     def __enter__(self) -> "Inputs":
@@ -57,7 +59,9 @@ class Inputs:
     def read(self, *paths: Path) -> Iterator[sketchrnn.Sketch]:
         """Ends the command if there turns out to be nothing good, before anything is written."""
         found = False
-        for sketch in sketchrnn.read(*paths, on_error=self._report):
+        # Writing over a file would lose its bad records, so then the first one stops everything.
+        in_place = self._output.is_file() and self._output in (path.resolve() for path in paths)
+        for sketch in sketchrnn.read(*paths, on_error=None if in_place else self._report):
             found = True
             yield sketch
         if not found:
@@ -68,8 +72,12 @@ class Inputs:
         say(f"error: {error}")
 
 
-def save(sketches: Iterable[sketchrnn.Sketch], output: str, each: str, animate: bool) -> None:
+def save(
+    sketches: Iterable[sketchrnn.Sketch], output: str, each: str, animate: bool, least: int = 1
+) -> None:
+    """`least` is how many there are sure to be, so that too many are refused before any is made."""
     if output.endswith(("/", os.sep)) or Path(output).is_dir():
         write_each(sketches, output, each, animate=animate)
     else:
+        registry.check_room(Path(output), least)
         sketchrnn.write(sketches, output, animate=animate)

@@ -23,7 +23,7 @@ def convert(
     each: options.Each = "svg",
 ) -> None:
     """Convert drawings from one format to another, tracing pictures into strokes."""
-    with Inputs() as inputs:
+    with Inputs(output) as inputs:
         sketches = inputs.read(*files)
         if recognized_only:
             sketches = only_recognized(sketches, say)

@@ -33,7 +33,7 @@ def generate(
     for category in categories:
         artist.categories.require(category)
     drawn = (s for name in categories for s in artist.generate(name, n, **next(styles)))
-    save(drawn, output, each, animate)
+    save(drawn, output, each, animate, n * len(categories))
 
 
 def complete(
@@ -65,8 +65,8 @@ def complete(
                 )
             yield from found
 
-    with Inputs() as inputs:
-        save(endings(inputs), output, each, animate)
+    with Inputs(output) as inputs:
+        save(endings(inputs), output, each, animate, n)
 
 
 def vary(
@@ -88,7 +88,7 @@ def vary(
     if sweep and n != 1:
         raise sketchrnn.InputError("give -n or --sweep, not both")
     styles, artist = _styles(temperature, candidates, seed), sketchrnn.load(model)
-    with Inputs() as inputs:
+    with Inputs(output) as inputs:
         variations = (
             variation
             for sketch in inputs.read(file)
@@ -97,7 +97,7 @@ def vary(
                 sketch, n, category=category, **dict[str, Any](next(styles), temperature=heat)
             )
         )
-        save(variations, output, each, animate)
+        save(variations, output, each, animate, n)
 
 
 def interpolate(

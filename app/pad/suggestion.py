@@ -24,7 +24,7 @@ class Suggestion:
 
     @classmethod
     def ending(cls, ending: Sketch, sketch: Sketch, canvas: Point) -> Suggestion:
-        """What `ending` adds. What is past the canvas is squeezed in; over the ink nothing moves."""
+        """What `ending` adds. Whatever is past the canvas is squeezed in."""
         low, high = sketch.bounds
         first, last = ending.bounds
         knots = np.array([first - 1e-6, low, high + 1e-6, last + 2e-6])

@@ -14,14 +14,13 @@ from sketchrnn.sketch.measure import resample
 from sketchrnn.sketch.render import draw
 from sketchrnn.sketch.sketch import Sketch
 
-MAX_DRAWINGS = 144
 _FRAMES = 50
 _FRAME_MS, _HOLD_MS = 60, 1500
 _SPACING = 2.0  # px; even points make the pen move at an even pace
 
 
 def write(sketches: Iterable[Sketch], file: BinaryIO) -> None:
-    sheet = lay_out(sketches, MAX_DRAWINGS)
+    sheet = lay_out(sketches)
     drawings = Batch.of([resample(cell.sketch, _SPACING) for cell in sheet.cells])
     blank, frames = paper(sheet), []
     for share in np.linspace(0, 1, _FRAMES + 1)[1:]:

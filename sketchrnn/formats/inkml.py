@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import islice
 from typing import BinaryIO
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
@@ -40,9 +39,7 @@ def read(file: BinaryIO) -> Iterator[Sketch | InputError]:
 
 
 def write(sketches: Iterable[Sketch], file: BinaryIO) -> None:
-    sketch, *others = islice(sketches, 2)
-    if others:
-        raise InputError("an InkML file holds one drawing; write to a folder, with --format inkml")
+    (sketch,) = sketches
     root = Element("ink", xmlns="http://www.w3.org/2003/InkML")
     if sketch.word:
         truth = ElementTree.SubElement(root, "annotation", type="truth")

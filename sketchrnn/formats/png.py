@@ -10,11 +10,9 @@ from sketchrnn.formats.sheet import LABEL_SIZE, Sheet, lay_out
 from sketchrnn.sketch.render import Pixels, draw
 from sketchrnn.sketch.sketch import Sketch
 
-MAX_DRAWINGS = 2_500
-
 
 def write(sketches: Iterable[Sketch], file: BinaryIO) -> None:
-    sheet = lay_out(sketches, MAX_DRAWINGS)
+    sheet = lay_out(sketches)
     page = paper(sheet)
     for cell in sheet.cells:
         draw(page, cell.sketch.strokes, (0,), sheet.ink_width)

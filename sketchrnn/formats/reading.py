@@ -59,7 +59,10 @@ def _read_folder(folder: Path) -> Iterator[Sketch | InputError]:
     loose = [path for path in files if path.parent == folder and not _holds_many(path)]
     names_repeat = len(set(map(_name_of, loose))) < len(loose)
     for path in files:
-        by_file = _holds_many(path) or (path.parent == folder and names_repeat)
+        if path.parent == folder:
+            by_file = _holds_many(path) or names_repeat
+        else:  # train/owl.bin holds owls, but so does owl/part_1.bin
+            by_file = _holds_many(path) and not _NUMBERING.search(_name_of(path))
         yield from _read_file(path, _name_of(path) if by_file else path.absolute().parent.name)
 
 

@@ -11,6 +11,7 @@ from sketchrnn.errors import InputError
 class Format(NamedTuple):
     module: str  # has `read(file)`, `write(sketches, file)` or both
     many: bool = False  # whether a file usually holds many drawings
+    room: int | None = None  # the most drawings that a written file may hold
 
     def load(self) -> ModuleType:
         return import_module(f"sketchrnn.formats.{self.module}")
@@ -32,10 +33,10 @@ READERS = {
 }
 WRITERS = {
     **_RECORDS,
-    ".svg": Format("svg_writer"),
-    ".inkml": Format("inkml"),
-    ".png": Format("png"),
-    ".gif": Format("gif"),
+    ".svg": Format("svg_writer", room=10_000),
+    ".inkml": Format("inkml", room=1),
+    ".png": Format("png", room=2_500),
+    ".gif": Format("gif", room=144),
 }
 
 
@@ -46,6 +47,13 @@ def extension(path: Path) -> str:
 
 def is_gzipped(path: Path) -> bool:
     return path.suffix.lower() == ".gz"
+
+
+def check_room(path: Path, count: int) -> None:
+    room = find(path, WRITERS).room
+    if room is not None and count > room:
+        most = "one drawing" if room == 1 else f"{room:,} drawings"
+        raise InputError(f"{path}: this format holds at most {most}; write to a folder instead")
 
 
 def find(path: Path, formats: dict[str, Format]) -> Format:

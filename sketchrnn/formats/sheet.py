@@ -4,11 +4,9 @@ import math
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import islice
 
 import numpy as np
 
-from sketchrnn.errors import InputError
 from sketchrnn.sketch.batch import Batch
 from sketchrnn.sketch.render import fit
 from sketchrnn.sketch.sketch import Sketch
@@ -36,11 +34,9 @@ class Sheet:
     cells: list[Cell]
 
 
-def lay_out(sketches: Iterable[Sketch], most: int) -> Sheet:
+def lay_out(sketches: Iterable[Sketch]) -> Sheet:
     """One drawing fills a page, without a label; more make a labelled grid."""
-    drawings = list(islice(sketches, most + 1))
-    if len(drawings) > most:
-        raise InputError(f"this kind of picture holds at most {most:,} drawings; write to a folder")
+    drawings = list(sketches)
     alone = len(drawings) == 1
     side, room = (_ALONE, 0) if alone else (_CELL, _LABEL_ROOM)
     columns = _columns(drawings)

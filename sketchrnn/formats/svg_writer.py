@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable
-from itertools import chain, islice
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -12,17 +11,14 @@ from sketchrnn.formats.sheet import DRAWING_MARK, LABEL_SIZE, NOT_XML, lay_out
 from sketchrnn.sketch.measure import stroke_lengths
 from sketchrnn.sketch.sketch import Floats, Sketch
 
-MAX_DRAWINGS = 10_000
 _SECONDS = 3.0  # for a drawing to draw itself
 _SHOWN_SIZE = 512  # px
 _INK = {"fill": "none", "stroke": "black", "stroke_linecap": "round", "stroke_linejoin": "round"}
 
 
 def write(sketches: Iterable[Sketch], file: BinaryIO, animated: bool = False) -> None:
-    stream = iter(sketches)
-    head = list(islice(stream, 2))
-    page = _single(head[0], animated) if len(head) == 1 else _grid(chain(head, stream), animated)
-    save_page(page, file)
+    first, *rest = sketches
+    save_page(_grid([first, *rest], animated) if rest else _single(first, animated), file)
 
 
 def save_page(page: Any, file: BinaryIO) -> None:
@@ -46,7 +42,7 @@ def _single(sketch: Sketch, animated: bool) -> Any:
 
 
 def _grid(sketches: Iterable[Sketch], animated: bool) -> Any:
-    sheet = lay_out(sketches, MAX_DRAWINGS)
+    sheet = lay_out(sketches)
     page = blank_page(np.zeros(2), np.array([sheet.width, sheet.height]), 1)
     labels = page.g(
         font_family="sans-serif", font_size=LABEL_SIZE, text_anchor="middle", fill="#555"

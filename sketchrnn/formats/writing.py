@@ -3,7 +3,7 @@
 import gzip
 import re
 from collections.abc import Callable, Iterable
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +23,10 @@ def write(sketches: Sketch | Iterable[Sketch], path: PathLike, *, animate: bool 
     path = Path(path)
     writer = _writer(path, animate)
     stream = iter([sketches] if isinstance(sketches, Sketch) else sketches)
+    if room := registry.find(path, registry.WRITERS).room:
+        drawings = list(islice(stream, room + 1))
+        registry.check_room(path, len(drawings))
+        stream = iter(drawings)
     with replacing(path) as file:
         if (first := next(stream, None)) is None:
             raise InputError(f"{path}: there are no drawings to write")

@@ -106,9 +106,11 @@ def train(
 
 
 def _earlier_run(path: Path, resume: bool) -> Checkpoint | None:
-    if path.exists() and not resume:
+    if resume:
+        return Checkpoint.load(path)
+    if path.exists() and ((position := Checkpoint.load(path).position).stage or position.step):
         raise InputError(f"{path.parent} holds an unfinished run; add --resume, or delete it")
-    return Checkpoint.load(path) if resume else None
+    return None
 
 
 def _suited_to(recipe: Recipe, base: ModelFile | None) -> Recipe:
