@@ -11,7 +11,7 @@ from sketchrnn.errors import InputError
 @lru_cache(maxsize=4096)
 def category_key(name: str) -> str:
     """Equal for names that differ only in case, spaces, underscores or hyphens."""
-    folded = unicodedata.normalize("NFC", name).casefold()
+    folded = unicodedata.normalize("NFKC", name).casefold()
     return " ".join(folded.replace("_", " ").replace("-", " ").split()) or folded
 
 

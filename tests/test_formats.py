@@ -75,6 +75,8 @@ def test_a_damaged_file_reads_or_raises_input_error(scratch, extension, place, j
     [
         ("a.ndjson", f"\ufeff{LINE}\r\n\r\n  \r\n"),
         ("a.ndjson", LINE.replace("10", "10.0")),
+        ("a.ndjson", LINE.replace("10", '"10"')),
+        ("a.csv", 'sep=,\nMy drawings\n\ndrawing\n"[[[0,10,20],[5,0,5]],[[7],[9]]]"'),
         ("a.ndjson", '{"drawing": [[[0,10,20],[5,0,5],[0,8,19]],[[],[]],[[7],[9],[40]]]}'),
         ("a.ndjson", "[[[0,10,20],[5,0,5]],[[7],[9]]]"),
         ("a.json", json.dumps([json.loads(LINE)], indent=2)),
@@ -98,6 +100,7 @@ def test_files_as_people_save_them(tmp_path, name, content):
     ("name", "content", "cause"),
     [
         ("a.ndjson", "", "empty"),
+        ("a.ndjson", f"[\n{LINE}\n]", "a JSON array"),
         ("a.ndjson", "\n\n", "no drawings"),
         ("a.ndjson", f"{LINE}\n{LINE[:30]}", "line 2: the record is cut off"),
         ("a.ndjson", LINE.replace("10", "NaN"), "line 1: a coordinate is NaN"),

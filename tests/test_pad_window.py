@@ -45,7 +45,12 @@ def display():
 
 
 def xdotool(*arguments):
-    return subprocess.check_output(["xdotool", *map(str, arguments)], text=True, timeout=60).strip()
+    return subprocess.check_output(["xdotool", *map(str, arguments)], text=True, timeout=15).strip()
+
+
+def find_window():
+    """The only one on the display. SDL encodes its title in a way that xdotool cannot search."""
+    return xdotool("search", "--sync", "--onlyvisible", "--class", ".")
 
 
 def stroke_events(window, points, button=1):
@@ -61,7 +66,8 @@ class Driver:
     def __init__(self, model):
         self.pad = PadWindow(model, None, sketchrnn.Gallery())
         self.session, self.scene = self.pad.session, self.pad.session.scene
-        self.id = xdotool("search", "--sync", "--name", "^sketchrnn$")
+        self.pad.frame(pygame.event.get())
+        self.id = find_window()
         self.do("windowfocus", "--sync", self.id)
 
     def do(self, *arguments):
@@ -284,7 +290,7 @@ def test_the_command_takes_ink_and_a_crash_loses_none():
     kept = Path(os.environ["SKETCHRNN_STATE"], "canvas.ndjson")
     with subprocess.Popen([sys.executable, "-m", "sketchrnn_app.cli", "pad"]) as process:
         try:
-            window = xdotool("search", "--sync", "--onlyvisible", "--name", "^sketchrnn$")
+            window = find_window()
             for _ in range(60):
                 xdotool(*stroke_events(window, [(200, 200), (300, 220), (330, 330)]))
                 time.sleep(0.5)

@@ -50,7 +50,7 @@ def photos(cli, tmp_path, gallery, embedded):
     }
     files = {
         "House/1.png": "House",
-        "fish/left.webp": "fish",
+        "fish/right.webp": "fish",
         "apple/a.png": "red",
         "apple/b.png": "green",
     }
@@ -60,7 +60,7 @@ def photos(cli, tmp_path, gallery, embedded):
     exif = Image.Exif()
     exif[0x0112] = 6
     ImageOps.mirror(pictures["fish"]).rotate(90, expand=True).save(
-        tmp_path / "photos/fish/right.jpg", exif=exif
+        tmp_path / "photos/fish/left.jpg", exif=exif
     )
     (tmp_path / "photos/script.py").write_text("print()")
     (tmp_path / "photos/broken.jpg").write_text("not a picture")
@@ -85,8 +85,8 @@ def test_the_default_gallery_works_and_is_credited(cli, examples, tmp_path):
 def test_category_comes_first_then_pose_then_text(cli, photos, examples, tmp_path, model):
     fish = next(sketchrnn.read(examples / "fish.svg"))
     sketchrnn.write(Sketch(stroke * (-1, 1) for stroke in fish.strokes), tmp_path / "left.svg")
-    assert found(cli, examples / "fish.svg", "--top", 2) == (["right.jpg", "left.webp"], False)
-    assert found(cli, "left.svg", "--top", 2) == (["left.webp", "right.jpg"], False)
+    assert found(cli, examples / "fish.svg", "--top", 2) == (["right.webp", "left.jpg"], False)
+    assert found(cli, "left.svg", "--top", 2) == (["left.jpg", "right.webp"], False)
     sketchrnn.write(model.generate("apple", seed=0), tmp_path / "apple.svg")
     assert found(cli, "apple.svg", "--top", 2, "--text", "red")[0] == ["a.png", "b.png"]
     assert found(cli, "apple.svg", "--top", 2, "--text", "green")[0] == ["b.png", "a.png"]

@@ -95,12 +95,12 @@ def test_the_svm_agrees_with_scikit_learn(count):
         rng.normal(size=(290, 6)) + 2 * np.eye(6)[np.r_[labels, rng.integers(count, size=200)]]
     )
     known, new = np.split(vectors / np.linalg.norm(vectors, axis=1, keepdims=True), [90])
-    expected = (
-        SVC(C=10, kernel="precomputed")
-        .fit(kernel(known, known), labels)
-        .predict(kernel(new, known))
-    )
-    assert np.mean(Svm.fit(known, labels).judge(new)[0].argmax(axis=1) == expected) >= 0.99
+    reference = SVC(C=10, kernel="precomputed").fit(kernel(known, known), labels)
+    votes = reference.decision_function(kernel(new, known))
+    unbeaten = new if count == 2 else new[votes.max(axis=1) > count - 1.5]  # ties may go either way
+    ours = Svm.fit(known, labels).judge(unbeaten)[0].argmax(axis=1)
+    assert len(unbeaten) > 150
+    np.testing.assert_array_equal(ours, reference.predict(kernel(unbeaten, known)))
 
 
 def test_a_stranger_is_unknown(learnt, half_cat, examples):

@@ -47,7 +47,11 @@ class Controls:
         entries = {None: ("Bundled", BUNDLED)} | {path: (path.name, str(path)) for path in paths}
         options: list[str | tuple[str, str]] = [*entries.values(), ("Open a model…", BROWSE)]
         self._picker = elements.UIDropDownMenu(
-            options, entries[current], self._layout.model, self.manager, expand_on_option_click=True
+            options,
+            entries[current],
+            self._layout.model,
+            self.manager,
+            expansion_height_limit=self._layout.canvas.height,
         )
 
     @property

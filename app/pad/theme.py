@@ -50,6 +50,18 @@ def widget_theme(scale: float) -> dict[str, Any]:
         "enable_arrow_buttons": "0",
         "sliding_button_width": str(round(18 * scale)),
     }
+    theme["drop_down_menu"]["misc"] |= {
+        "expand_direction": "up",
+        "open_button_width": str(round(24 * scale)),
+    }
+    theme["selection_list"]["misc"]["list_item_height"] = str(round(26 * scale))
+    for entry, colour in (("#file_list_item", PAPER), ("#directory_list_item", PANEL)):
+        theme[f"file_dialog.#file_display_list.{entry}"] = {
+            "colours": {"normal_bg": _hex(colour), "normal_text": _hex(INK)}
+        }
+    # The file dialog's own buttons have a fixed size.
+    for name in ("#ok_button", "#cancel_button"):
+        theme[f"#file_dialog.{name}"] = {"font": font | {"size": str(TEXT_SIZE)}}
     knob = dict.fromkeys(("normal_bg", "hovered_bg", "active_bg"), _hex(ACCENT))
     theme["horizontal_slider.#sliding_button"] = {"colours": knob}
     return theme

@@ -110,7 +110,8 @@ class PadWindow:
         covered = dialogs.open or controls.picking
         if event.type == pygame.KEYDOWN and not dialogs.open and self._key(event):
             return
-        if event.type == pygame.TEXTINPUT and not dialogs.open and event.text.isalnum():
+        begins_name = event.type == pygame.TEXTINPUT and event.text.isalnum()
+        if begins_name and not dialogs.open and not controls.category.is_focused:
             controls.manager.set_focus_set(controls.category)
         controls.manager.process_events(event)
         dialogs.handle(event)

@@ -2,8 +2,9 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from itertools import chain, islice
 from typing import BinaryIO
 
 import msgspec
@@ -13,18 +14,23 @@ from sketchrnn.formats import record
 from sketchrnn.sketch.sketch import Sketch
 
 _COLUMNS = ("countrycode", "drawing", "key_id", "recognized", "timestamp", "word")
+_HEADER = re.compile(r'(^|[,;\t])[\s"]*drawing[\s"]*([,;\t]|$)', re.I)
+_TITLE_ROWS = 20  # the header may come after a spreadsheet's title
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")  # the last, so that the guard can be undone
 
 
 def read(file: BinaryIO) -> Iterator[Sketch | InputError]:
     csv.field_size_limit(max(csv.field_size_limit(), record.MAX_RECORD_CHARACTERS))
     lines = record.lines(file)
-    skipped, header = next(((n, line) for n, line in enumerate(lines) if line.strip()), (0, ""))
+    headers = (
+        (n, line) for n, line in enumerate(islice(lines, _TITLE_ROWS)) if _HEADER.search(line)
+    )
+    skipped, header = next(headers, (0, ""))
     rows = csv.reader(chain([header], lines), delimiter=max(",;\t", key=header.count))
     try:
         names = [name.strip().lower() for name in next(rows, [])]
         if "drawing" not in names:
-            raise InputError("its first row must name the columns, and one must be `drawing`")
+            raise InputError("a row at the top must name the columns, and one must be `drawing`")
         for row in rows:
             try:
                 if any(cell.strip() for cell in row):

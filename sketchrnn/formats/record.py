@@ -34,7 +34,7 @@ class Record(msgspec.Struct, gc=False):
     symbols: list[Marked] | None = None
 
 
-_decode = msgspec.json.Decoder(Record | Drawing).decode
+_decode = msgspec.json.Decoder(Record | Drawing, strict=False).decode
 _NOT_A_NUMBER = re.compile(r"[\[,]\s*-?(NaN|Infinity|nan|inf)\b")
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from sketchrnn.inference.runtime import Runtime, by_length, in_parallel
 from sketchrnn.sketch.batch import Batch
-from sketchrnn.sketch.prepare import ENCODER_TOLERANCE, prepare
+from sketchrnn.sketch.prepare import ENCODER_TOLERANCE, TOLERANCE, normalise, prepare, rdp
 from sketchrnn.sketch.render import render
 from sketchrnn.sketch.sketch import Bools, Floats
 from sketchrnn.sketch.stroke5 import to_stroke5
@@ -42,8 +42,14 @@ class Recognizer:
 
     def look(self, batch: Batch) -> dict[str, Floats]:
         """The image branch's `features` and `logits`."""
-        side = self._manifest.sizes.image_side
-        return _in_batches(lambda part: self._runtime.run("look", image=render(part, side)), batch)
+
+        def run(part: Batch) -> dict[str, Floats]:
+            simplified = rdp(normalise(part), TOLERANCE)  # `prepare`, with no limit on the length
+            return self._runtime.run(
+                "look", image=render(simplified, self._manifest.sizes.image_side)
+            )
+
+        return _in_batches(run, batch)
 
     def probabilities(self, batch: Batch, traced: Bools | bool = False) -> Floats:
         """(B, categories). A `traced` drawing's stroke order is made up: only its look counts."""

@@ -7,8 +7,8 @@ from sketchrnn.sketch.sketch import Floats, Sketch
 from sketchrnn.symbols.diagram import Group, one_per_stroke
 
 # Nats that a split must gain: a lot when two parts nearly touch, nothing when they are well apart.
-_SPLIT_COST = 3.0
-_GAIN_PER_GAP = 14.0  # for each gap as wide as the larger part
+_SPLIT_COST = 1.5
+_GAIN_PER_GAP = 25.0  # for each gap as wide as the larger part
 
 
 def separate(sketch: Sketch, model: Model) -> list[Group]:
