@@ -109,7 +109,7 @@ def test_a_late_answer_never_lands_on_a_changed_drawing(session, house, half_cat
 
 def test_a_broken_model_gets_a_message_and_the_pad_takes_ink(session, half_cat, model):
     class Broken:
-        start = model.decoder.start
+        start, tolerance = model.decoder.start, 2
 
         def step(self, rows, state):
             output, state = model.decoder.step(np.nan_to_num(rows), state)

@@ -14,7 +14,7 @@ from sketchrnn.inference.artist import overrun
 from sketchrnn.inference.recognizer import softmax
 from sketchrnn.inference.sampling import Decoder, Pen, draw_on, score
 from sketchrnn.sketch.batch import Batch
-from sketchrnn.sketch.prepare import BOX, ENCODER_TOLERANCE, normalise, prepare, thin
+from sketchrnn.sketch.prepare import BOX, normalise, prepare, thin
 from sketchrnn.sketch.sketch import Floats, Ints, Sketch
 from sketchrnn.sketch.stroke5 import DOWN, END, LIFT, to_stroke5
 
@@ -51,7 +51,7 @@ class Completer:
         # Candidates of one size share a beginning, which is simplified only once.
         growths, which = np.unique(final_size.growth_of(classes), return_inverse=True)
         shrunk = _shrink(normalise(Batch.of([self.sketch])), growths)
-        beginnings = thin(shrunk, limit=_LONGEST_BEGINNING).take(which)
+        beginnings = thin(shrunk, self.decoder.tolerance, limit=_LONGEST_BEGINNING).take(which)
         z = None
         if self.reading:
             z = latent.flagged(self.reading.sample(slots, self.temperature, rng), latent.BEGINNING)
@@ -80,7 +80,7 @@ def size_logits_by_likelihood(decoder: Decoder, sketch: Sketch, categories: Ints
     """For a model with no encoder: at which size does the decoder find this beginning likeliest?"""
     classes = np.arange(1, final_size.CLASSES, 2)
     growths = final_size.growth_of(classes)
-    beginning = prepare(Batch.of([sketch]), ENCODER_TOLERANCE)
+    beginning = prepare(Batch.of([sketch]), decoder.tolerance)
     rows = to_stroke5(_shrink(beginning, growths))[:, :-1]
     logits = np.full((len(categories), final_size.CLASSES), -np.inf)
     for category in np.unique(categories):

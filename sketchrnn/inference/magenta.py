@@ -12,6 +12,7 @@ from sketchrnn.errors import InputError
 from sketchrnn.formats.limits import read_whole
 from sketchrnn.inference import mixture
 from sketchrnn.inference.sampling import State
+from sketchrnn.sketch.prepare import TOLERANCE
 from sketchrnn.sketch.sketch import Floats, Ints
 
 MAX_BYTES = 128 << 20
@@ -31,6 +32,8 @@ class _Info(msgspec.Struct):
 
 class MagentaDecoder:
     """The state is h, c, and whether a row has been read yet."""
+
+    tolerance = TOLERANCE / _ENLARGEMENT
 
     def __init__(self, info: _Info, weights: list[Floats]) -> None:
         self.name = info.name.replace("_", " ")

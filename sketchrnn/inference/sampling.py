@@ -21,6 +21,8 @@ _ROOM = 50  # points that may follow even the longest beginning
 class Decoder(Protocol):
     """Reads and predicts stroke-5 rows in the pixels of a drawing that will fill a box of 255."""
 
+    tolerance: float  # the RDP epsilon of the drawings that it learnt from, in those pixels
+
     def start(self, categories: Ints, latent: Floats | None = None) -> State: ...
 
     def step(self, rows: Floats, state: State) -> tuple[Floats, State]: ...
@@ -28,6 +30,7 @@ class Decoder(Protocol):
 
 class OnnxDecoder:
     def __init__(self, runtime: Runtime) -> None:
+        self.tolerance = runtime.manifest.units.tolerance
         self._runtime = runtime
 
     def start(self, categories: Ints, latent: Floats | None = None) -> State:
@@ -48,6 +51,7 @@ class Watched:
     """A decoder that calls `check` before each step."""
 
     def __init__(self, decoder: Decoder, check: Callable[[], None]) -> None:
+        self.tolerance = decoder.tolerance
         self._decoder = decoder
         self._check = check
 

@@ -17,7 +17,7 @@ _MOST_FITTED = 4000  # examples, shared evenly; fitting takes time in the square
 _CODEWORDS = 256
 _CODEBOOK_SKETCHES = 200
 _FOLDS = 4
-_DOUBTED_SHARE = 0.04  # the most of the held-back examples that may come out unknown
+_DOUBTED_SHARE = 0.15  # the most of the held-back examples that may come out unknown
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,9 @@ class Classifier:
         blocks = describer.blocks(shown)
         means = np.hstack(blocks).mean(axis=0)
         vectors, labels = joined(blocks, means), labels[chosen]
-        return cls(describer, means, Svm.fit(vectors, labels), _threshold(vectors, labels, folds))
+        return cls(
+            describer, means, Svm.fit(vectors, labels), _threshold(vectors, labels, folds, ~copied)
+        )
 
     def assess(self, sketches: Sequence[Sketch]) -> tuple[Floats, Bools]:
         vectors = joined(self.describer.blocks(sketches), self.means)
@@ -96,12 +98,12 @@ def _codebook(sketches: list[Sketch], any_rotation: bool, rng: np.random.Generat
     return clusters.fit(found).cluster_centers_
 
 
-def _threshold(vectors: Floats, labels: Ints, folds: Ints) -> float:
-    """Between held-back examples as they are, and the same ones with their category taken away."""
+def _threshold(vectors: Floats, labels: Ints, folds: Ints, real: Bools) -> float:
+    """Between held-back `real` examples, and the same ones with their category taken away."""
     known, strange = [], []
-    for fold in np.unique(folds):
-        held = folds == fold
-        svm = Svm.fit(vectors[~held], labels[~held])
+    for fold in np.unique(folds[real]):
+        svm = Svm.fit(vectors[folds != fold], labels[folds != fold])
+        held = real & (folds == fold)
         known.append(svm.judge(vectors[held])[1])
         strange.append(svm.judge(vectors[held], barred=labels[held])[1])
     familiar, unfamiliar = np.concatenate(known), np.concatenate(strange)

@@ -38,6 +38,8 @@ class _Manifest(archive.Header, frozen=True, kw_only=True):
 
 
 class _NoDecoder:
+    tolerance = 0.0
+
     def start(self, *_: object) -> NoReturn:
         raise InputError("this model was taught to recognise, and cannot draw")
 
