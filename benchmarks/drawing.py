@@ -8,6 +8,7 @@ import numpy as np
 
 import sketchrnn
 from sketchrnn import Sketch
+from sketchrnn.inference.artist import CANDIDATES
 from sketchrnn.sketch.measure import chamfer, stroke_lengths
 from sketchrnn.sketch.prepare import MODEL_POINTS
 
@@ -20,7 +21,7 @@ def generating() -> None:
     for sketch in drawings():
         people.setdefault(sketch.word, []).append(sketch)
     between_people = np.mean([chamfer(*own[:2], 4) for own in people.values()])
-    for name, count, candidates in (("raw", 8, 1), ("default", 2, 8)):
+    for name, count, candidates in (("raw", 8, 1), ("default", 2, CANDIDATES)):
         drawn = [
             model.generate(w, count, candidates=candidates, seed=n) for n, w in enumerate(people)
         ]
@@ -36,7 +37,7 @@ def completing() -> None:
     """Endings of the first half of each of about 340 drawings."""
     model, wholes = sketchrnn.load(), drawings()[:: len(drawings()) // 340]
     halves = beginnings(wholes, 0.5)
-    for name, candidates in (("raw", 1), ("default", 8)):
+    for name, candidates in (("raw", 1), ("default", CANDIDATES)):
         endings = [
             model.complete(h, category=h.word, candidates=candidates, seed=0)[0] for h in halves
         ]
@@ -67,7 +68,7 @@ def varying() -> None:
     model, sample = sketchrnn.load(), drawings()
     pairs: list[tuple[Sketch, Sketch]] = list(pairwise(sample))[:: len(sample) // 340]
     pairs = [(a, b) for a, b in pairs if a.word == b.word]
-    for name, candidates in (("raw", 1), ("default", 8)):
+    for name, candidates in (("raw", 1), ("default", CANDIDATES)):
         redrawn = [
             model.vary(a, temperature=0.1, candidates=candidates, seed=0)[0] for a, _ in pairs
         ]

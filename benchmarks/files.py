@@ -51,7 +51,7 @@ from utils import lines_to_strokes
 def read():
     for line in open(sys.argv[1]):
         lines_to_strokes([list(zip(*stroke)) for stroke in json.loads(line)["drawing"]])
-print(sorted(timeit.repeat(read, number=1, repeat=9))[4])
+print(sorted(timeit.repeat(read, "import gc; gc.enable()", number=1, repeat=9))[4])
 """
     python = shlex.split(setting("SKETCHRNN_PEER"))[0]
     theirs = float(subprocess.check_output([python, "-c", script, data(_CATS)]))

@@ -93,6 +93,11 @@ def speed() -> None:
             f"{ours:.2f} ms, {theirs:.1f} ms ({theirs / ours:.1f}x)",
         )
 
+        for method in ("both", "embedding"):
+            model = sketchrnn.teach(examples, method)
+            each = timed(partial(model.probabilities, test * 4), times=3) * 250 / len(test)
+            report(f"  in batches, --method {method}", f"{each:.2f} ms ({theirs / each:.1f}x)")
+
 
 def flowcharts() -> None:
     """F1 over all symbols but text: the right label, and boxes that share half of their union."""

@@ -1,5 +1,7 @@
 """Asking the model, on a thread of its own, about the newest state of the drawing only."""
 
+import os
+import sys
 import threading
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -76,6 +78,8 @@ class Assistant:
         self._thread.join()
 
     def _serve(self) -> None:
+        if sys.platform == "linux":  # where this affects one thread: ink goes before predictions
+            os.nice(5)
         while True:
             with self._changed:
                 self._changed.wait_for(lambda: self._waiting or self._closed)

@@ -24,7 +24,7 @@ from .session import ERASER_REACH, Session
 
 _WAKE = pygame.event.custom_type()
 _NOWHERE = (-1.0, -1.0)
-_SHORTEST_FRAME = 1 / 120  # seconds
+_SHORTEST_FRAME = 1 / 60  # seconds; more frames would only take the processor from the model
 _SETTLING = 0.4  # seconds for which widgets may still be changing after the last event
 _SETTLING_FRAME_MS = 30
 
@@ -83,7 +83,10 @@ class PadWindow:
 
     def _wait(self) -> list[pygame.Event]:
         """Sleeps until something happens, so that an idle pad uses no processor time."""
-        time.sleep(max(0, self._drawn + _SHORTEST_FRAME - time.monotonic()))
+        while time.monotonic() < self._drawn + _SHORTEST_FRAME:
+            if pygame.event.peek(pygame.MOUSEBUTTONUP if self.session.scene.wet else _WAKE):
+                break  # a person who has lifted the pen is waiting for answers
+            time.sleep(0.002)
         settling = time.monotonic() - self._stirred < _SETTLING
         first = pygame.event.wait(_SETTLING_FRAME_MS if settling else 0)
         if first.type != pygame.NOEVENT:

@@ -2,6 +2,7 @@
 
 import io
 import re
+import struct
 from collections.abc import Iterator
 from typing import Any, BinaryIO
 
@@ -12,6 +13,7 @@ from sketchrnn.errors import InputError
 from sketchrnn.sketch.sketch import Sketch
 
 MAX_RECORD_CHARACTERS = 1 << 24
+_MAX_LISTS = 400_000  # a stroke takes three or four
 INFO_FIELDS = ("key_id", "countrycode", "timestamp", "recognized", "symbols")
 
 Drawing = list[list[list[float]]]  # each stroke is [xs, ys] or [xs, ys, times]
@@ -42,6 +44,8 @@ def parse(text: str) -> Record:
     """Reads one record, or just the strokes of one."""
     if len(text) > MAX_RECORD_CHARACTERS:
         raise InputError(f"the record is longer than {MAX_RECORD_CHARACTERS:,} characters")
+    if len(text) > _MAX_LISTS and text.count("[") > _MAX_LISTS:  # decoding them would take seconds
+        raise InputError(f"the record has more than {_MAX_LISTS // 4:,} strokes")
     try:
         record = _decode(text)
     except (msgspec.DecodeError, RecursionError) as error:
@@ -70,7 +74,7 @@ def to_sketch(record: Record) -> Sketch:
             ys += stroke[1]
             ends.append(len(xs))
     xs += ys
-    points = np.fromiter(xs, np.float64, len(xs)).reshape(2, -1).T
+    points = np.ndarray((len(ys), 2), np.float64, struct.pack(f"{len(xs)}d", *xs), order="F")
     info = {name: value for name in INFO_FIELDS if (value := getattr(record, name)) is not None}
     word = None if record.word is None else str(record.word).strip() or None
     return Sketch.from_points(points, ends, word, "", info)

@@ -17,7 +17,7 @@ from sketchrnn.sketch.sketch import Floats, Ints, Sketch
 from sketchrnn.sketch.stroke5 import from_stroke5
 
 TEMPERATURE = 0.25
-CANDIDATES = 8
+CANDIDATES = 6
 MAX_TEMPERATURE = 10.0
 MAX_CANDIDATES = 256
 MAX_COUNT = 1_000_000
@@ -88,15 +88,15 @@ class Artist:
     def from_nothing(
         self, state: State, temperature: float, rng: np.random.Generator
     ) -> tuple[list[Sketch], Floats]:
-        """Whole drawings in Quick, Draw!'s coordinates, and a penalty for any that never ended."""
+        """Whole drawings in Quick, Draw!'s coordinates, and a bonus for each."""
         rows = draw_on(self.decoder, state, blank(len(state[0])), "down", temperature, rng)
         batch = normalise(from_stroke5(rows))
-        return batch.with_points(batch.points.round()).sketches(), overrun(batch.lengths)
+        return batch.with_points(batch.points.round()).sketches(), length_bonus(batch.lengths)
 
 
-def overrun(lengths: Ints) -> Floats:
-    """Puts a drawing that hit the length limit behind any that did not."""
-    return -2.0 * (lengths >= MODEL_POINTS)
+def length_bonus(lengths: Ints) -> Floats:
+    """Favours the tidier of two drawings, and puts any that hit the length limit last."""
+    return -0.6 * lengths / MODEL_POINTS - 2.0 * (lengths >= MODEL_POINTS)
 
 
 def check_count(count: int, least: int = 1) -> None:

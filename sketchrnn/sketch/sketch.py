@@ -77,7 +77,8 @@ class Sketch:
         if not len(points):
             raise InputError("the drawing has no strokes")
         check_point_count(len(points))
-        if not np.abs(points).max() <= MAX_COORDINATE:  # NaN fails the comparison too
+        flat = points.ravel("K")  # its squared length is far quicker to find than its extremes
+        if not (np.vdot(flat, flat) <= MAX_COORDINATE**2 or np.abs(flat).max() <= MAX_COORDINATE):
             raise InputError(f"a coordinate is NaN, infinite or beyond {MAX_COORDINATE:g}")
         points.flags.writeable = False
         self.points = points

@@ -23,7 +23,7 @@ def to_stroke5(batch: Batch, length: int | None = None) -> Floats:
     real[:, LIFT] = batch.lifts
     rows = np.zeros((len(batch), length, 5), dtype=np.float32)
     rows[..., END] = 1
-    rows[batch.owners, batch.ranks] = real
+    rows[np.arange(length) < batch.lengths[:, None]] = real
     return rows
 
 
