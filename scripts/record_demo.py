@@ -27,7 +27,8 @@ class Recorder:
     def film(self, frames: int = 1) -> None:
         for _ in range(frames):
             time.sleep(_FRAME_MS / 1000)
-            self.pad.frame(pygame.event.get())
+            pygame.event.clear()  # the real pointer must not draw
+            self.pad.frame([])
             screen = self.pad.screen
             frame = Image.frombytes("RGB", screen.get_size(), pygame.image.tobytes(screen, "RGB"))
             ImageDraw.Draw(frame).circle(self._pointer, 6, "#e5484d", "white", 2)
