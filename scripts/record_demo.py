@@ -62,7 +62,7 @@ def main() -> None:
         recorder.draw(stroke)
     words = [guess.word for guess in recorder.pad.session.guesses]
     recorder.click(layout.guesses[words.index("cat")].center)
-    recorder.film(10)
+    recorder.film(14)
     for ending in layout.endings[3::-1]:
         recorder.mouse(pygame.MOUSEMOTION, ending.center)
         recorder.film(9)

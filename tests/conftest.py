@@ -1,5 +1,6 @@
 import json
 import os
+from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
@@ -44,6 +45,8 @@ def cli(capsys, tmp_path, monkeypatch):
 def private_state(tmp_path_factory, monkeypatch):
     """Keeps the pad away from the drawing that a person has left on theirs."""
     monkeypatch.setenv("SKETCHRNN_STATE", str(tmp_path_factory.mktemp("state")))
+    seeds = count()  # and makes its suggestions the same in every run
+    monkeypatch.setattr("secrets.randbits", lambda bits: next(seeds))
 
 
 @pytest.fixture(scope="session")

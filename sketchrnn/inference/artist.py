@@ -22,6 +22,7 @@ MAX_TEMPERATURE = 10.0
 MAX_CANDIDATES = 256
 MAX_COUNT = 1_000_000
 
+_LENGTH_COST = 0.003  # in probability, for each point; of two good drawings the tidier wins
 _ROWS = 256  # drawn in one batch; more would not be faster
 
 # (for each candidate, the result that it competes for; randomness) -> candidates, their bonuses
@@ -91,12 +92,13 @@ class Artist:
         """Whole drawings in Quick, Draw!'s coordinates, and a bonus for each."""
         rows = draw_on(self.decoder, state, blank(len(state[0])), "down", temperature, rng)
         batch = normalise(from_stroke5(rows))
-        return batch.with_points(batch.points.round()).sketches(), length_bonus(batch.lengths)
+        bonuses = overrun(batch.lengths) - _LENGTH_COST * batch.lengths
+        return batch.with_points(batch.points.round()).sketches(), bonuses
 
 
-def length_bonus(lengths: Ints) -> Floats:
-    """Favours the tidier of two drawings, and puts any that hit the length limit last."""
-    return -0.6 * lengths / MODEL_POINTS - 2.0 * (lengths >= MODEL_POINTS)
+def overrun(lengths: Ints) -> Floats:
+    """Puts a drawing that hit the length limit behind any that did not."""
+    return -2.0 * (lengths >= MODEL_POINTS)
 
 
 def check_count(count: int, least: int = 1) -> None:

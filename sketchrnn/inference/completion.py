@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sketchrnn.inference import final_size, latent, mixture
-from sketchrnn.inference.artist import length_bonus
+from sketchrnn.inference.artist import overrun
 from sketchrnn.inference.recognizer import softmax
 from sketchrnn.inference.sampling import Decoder, Pen, draw_on, score
 from sketchrnn.sketch.batch import Batch
@@ -63,7 +63,7 @@ class Completer:
             self._joined(row[given:length], row[given - 1, DOWN] > 0, scale)
             for row, given, length, scale in zip(rows, beginnings.lengths, lengths, scales)
         ]
-        return endings, length_bonus(lengths) - _IDLE_COST * (lengths == beginnings.lengths)
+        return endings, overrun(lengths) - _IDLE_COST * (lengths == beginnings.lengths)
 
     def _joined(self, rows: Floats, pen_down: bool, scale: float) -> Sketch:
         """The sketch untouched, then `rows` as new strokes. One that goes on starts at its tip."""
