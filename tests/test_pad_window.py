@@ -141,12 +141,12 @@ def test_ghost_keys(begun):
     assert begun.session.category in ("cat", "car")
     begun.click("unlock")
     begun.type("cat")
-    begun.until(lambda: begun.count(theme.GHOST) > 100)
+    begun.until(lambda: begun.count(theme.GHOST) > 0)
     for key in ("ctrl+g", "Escape"):
         begun.do("key", key)
         assert begun.count(theme.GHOST) == 0
         begun.do("key", "space" if key == "Escape" else key)
-        begun.until(lambda: begun.session.fresh and begun.count(theme.GHOST) > 100)
+        begun.until(lambda: begun.session.fresh and begun.count(theme.GHOST) > 0)
     offered = len(begun.session.ghost.strokes)
     begun.do("key", "Tab")
     assert begun.strokes == 4

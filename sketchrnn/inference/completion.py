@@ -21,6 +21,7 @@ from sketchrnn.sketch.stroke5 import DOWN, END, LIFT, to_stroke5
 _LONGEST_BEGINNING = 150  # points; leaves the decoder room within the length that it knows
 _FINISHED_ABOVE = 0.5
 _IDLE_COST = 1.0  # for adding nothing to a drawing that is not finished
+_TOKEN_EFFORT = 8  # points; an ending of fewer pays part of that
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,8 @@ class Completer:
             self._joined(row[given:length], row[given - 1, DOWN] > 0, scale)
             for row, given, length, scale in zip(rows, beginnings.lengths, lengths, scales)
         ]
-        return endings, overrun(lengths) - _IDLE_COST * (lengths == beginnings.lengths)
+        idleness = np.maximum(0, 1 - (lengths - beginnings.lengths) / _TOKEN_EFFORT)
+        return endings, overrun(lengths) - _IDLE_COST * idleness**2
 
     def _joined(self, rows: Floats, pen_down: bool, scale: float) -> Sketch:
         """The sketch untouched, then `rows` as new strokes. One that goes on starts at its tip."""
