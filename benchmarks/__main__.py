@@ -4,7 +4,17 @@ import inspect
 import sys
 from importlib import import_module
 
-MODULES = ("versus_magenta", "recognition", "drawing", "files", "search", "symbols", "pad")
+MODULES = (
+    "versus_magenta",
+    "recognition",
+    "drawing",
+    "files",
+    "search",
+    "shapes",
+    "million",
+    "symbols",
+    "pad",
+)
 
 
 def main(wanted: list[str]) -> None:

@@ -10,10 +10,10 @@ from PIL import Image, ImageOps
 
 import sketchrnn
 from sketchrnn import Gallery, Sketch
-from sketchrnn.search import ranking, shape, store
+from sketchrnn.search import methods, ranking, store
 from sketchrnn.search.evaluation import evaluate_search, precision
 from sketchrnn.search.indexing import index
-from sketchrnn.sketch.batch import Batch
+from sketchrnn.search.outlines import Outlines
 
 from .common import (
     EXAMPLES,
@@ -33,16 +33,20 @@ from .common import (
 def _index() -> Path:
     """Takes some minutes, unless SKETCHRNN_INDEX names one made earlier."""
     path = Path(os.environ.get("SKETCHRNN_INDEX") or SCRATCH / "photos.index")
-    index([data("photos")], path, sketchrnn.load().categories)
+    index([data("photos")], path, sketchrnn.load())
     return path
 
 
 @cache
 def _setting() -> tuple[Gallery, np.ndarray, list[Sketch]]:
     gallery = Gallery(_index())
-    labels = np.array([path.parent.name for path in gallery.paths])
+    labels = np.array([path.parent.name for path in gallery.contents.paths])
     words = set(labels)
     return gallery, labels, [sketch for sketch in drawings() if sketch.word in words]
+
+
+def _shapes(subjects: list) -> np.ndarray:
+    return methods.method_named(methods.BEST).describe(Outlines.of(subjects))
 
 
 def accuracy() -> None:
@@ -57,9 +61,9 @@ def accuracy() -> None:
 def by_source() -> None:
     """mAP when the only right answers left in the gallery are from one source."""
     model, (gallery, labels, queries) = sketchrnn.load(), _setting()
-    sources = np.array([path.name.split("_")[0] for path in gallery.paths])
+    sources = np.array([path.name.split("_")[0] for path in gallery.contents.paths])
     results: dict[str, list[float]] = {}
-    for sketch, scores, _ in gallery.score_all(model, queries[::5]):
+    for sketch, (_, scores, _) in gallery.score_all(model, queries[::5], len(labels)):
         right = labels == sketch.word
         for source in set(sources[right]):
             kept = ~right | (sources == source)
@@ -73,12 +77,13 @@ def hidden_categories() -> None:
     model, (gallery, labels, queries) = sketchrnn.load(), _setting()
     queries, hidden = queries[::5], set(sorted(set(labels))[::3])
     unseen = np.array([sketch.word in hidden for sketch in queries])
-    probabilities, shapes = model.probabilities(queries), shape.describe_sketches(Batch.of(queries))
+    probabilities, shapes = model.probabilities(queries), _shapes(queries)
+    (held,) = gallery.scorers()
 
     known = [place for place, name in enumerate(model.categories) if name not in hidden]
     names, blind = [model.categories[place] for place in known], probabilities[:, known]
-    logits = gallery.logits[:, [gallery.categories.place(name) for name in names]]
-    ranker = ranking.Ranker(logits, gallery.shapes, names, range(len(names)))
+    logits = held.logits[:, [held.categories.place(name) for name in names]]
+    ranker = ranking.Ranker(logits, held.shapes, names, range(len(names)))
     for name, least in (("default", None), ("always the classifier", 0), ("always shape", 2)):
         scores, _ = ranker.rank(blind / blind.sum(axis=1, keepdims=True), shapes, least)
         ap = np.array([precision(s, labels == q.word)[0].mean() for s, q in zip(scores, queries)])
@@ -89,9 +94,9 @@ def hidden_categories() -> None:
 
     kept, places = (
         ~np.isin(labels, list(hidden)),
-        list(map(gallery.categories.place, model.categories)),
+        list(map(held.categories.place, model.categories)),
     )
-    ranker = ranking.Ranker(gallery.logits[kept], gallery.shapes[kept], model.categories, places)
+    ranker = ranking.Ranker(held.logits[kept], held.shapes[kept], model.categories, places)
     said = np.array([reason is not None for reason in ranker.rank(probabilities, shapes)[1]])
     report(
         "not in the gallery, and it says so: hidden, rest",
@@ -107,11 +112,8 @@ def pose() -> None:
             photo = Image.open(
                 next(file.parent.with_name("photos").glob(f"{file.stem}.*"))
             ).convert("RGB")
-            (query,) = shape.describe_sketches(Batch.of(list(sketchrnn.read(file))))
-            own, mirrored = (
-                shape.describe_picture(p) @ query for p in (photo, ImageOps.mirror(photo))
-            )
-            preferred.append(own > mirrored)
+            query, own, mirrored = _shapes([*sketchrnn.read(file), photo, ImageOps.mirror(photo)])
+            preferred.append(query @ own > query @ mirrored)
         report(kind, f"{np.mean(preferred):.0%}")
 
 
@@ -140,7 +142,8 @@ def speed() -> None:
 
     (SCRATCH / "some").mkdir()
     files = [
-        shutil.copy(path, SCRATCH / f"some/{n}.jpg") for n, path in enumerate(gallery.paths[::20])
+        shutil.copy(path, SCRATCH / f"some/{n}.jpg")
+        for n, path in enumerate(gallery.contents.paths[::20])
     ]
 
     @torch.inference_mode()
@@ -151,7 +154,7 @@ def speed() -> None:
             pictures = [Image.open(file).convert("RGB") for file in files[start : start + 16]]
             network.get_image_features(**processor(images=pictures, return_tensors="pt"))
 
-    ours = timed(lambda: index([SCRATCH / "some"], SCRATCH / "some.index", model.categories))
+    ours = timed(lambda: index([SCRATCH / "some"], SCRATCH / "some.index", model))
     theirs = timed(plain)
     report(
         f"{len(files)} photos: plain loop, index",

@@ -31,9 +31,7 @@ def main() -> None:
     files = [folder / f"{point:X}.svg" for span in spans for point in range(span[0], span[-1] + 1)]
     with tempfile.TemporaryDirectory(dir=store.bundled_index().parent) as scratch:
         built = Path(scratch, "gallery.index")
-        summary = index(
-            [file for file in files if file.exists()], built, sketchrnn.load().categories
-        )
+        summary = index([file for file in files if file.exists()], built, sketchrnn.load())
         with store.opened(built) as database:
             with database:
                 # The pictures stay in their package, wherever that is installed.

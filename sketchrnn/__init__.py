@@ -6,6 +6,7 @@ from sketchrnn.formats.writing import write
 from sketchrnn.inference.model import Model
 from sketchrnn.inference.recognizer import Guess, Guesses
 from sketchrnn.loading import load
+from sketchrnn.search.contents import Item
 from sketchrnn.search.gallery import Gallery, Match, Matches
 from sketchrnn.sketch.prepare import simplify
 from sketchrnn.sketch.sketch import Sketch
@@ -17,6 +18,7 @@ __all__ = [
     "Guess",
     "Guesses",
     "InputError",
+    "Item",
     "Match",
     "Matches",
     "Model",

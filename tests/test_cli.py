@@ -79,7 +79,7 @@ def test_bad_options_are_refused_in_one_line(cli, tmp_path, arguments, cause):
 
 
 def test_a_missing_extra_names_its_line(cli, tmp_path, examples, monkeypatch):
-    monkeypatch.setattr("sketchrnn_app.cli.extras.find_spec", lambda name: None)
+    monkeypatch.setattr("sketchrnn.extras.find_spec", lambda name: None)
     assert_refused(cli("train", examples, "-o", "out"), 'pip install ".[train]"', tmp_path)
     assert_refused(cli("index", examples, "-o", "out"), 'pip install ".[photos]"', tmp_path)
 

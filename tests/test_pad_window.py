@@ -214,6 +214,16 @@ def test_a_picture_is_laid_under_the_canvas_and_taken_away(begun):
     assert begun.count(theme.PAPER) == white
 
 
+def test_a_menu_picks_the_way_to_search(begun, model):
+    begun.click(begun.pad.layout.method)
+    entries = begun.pad.controls.methods.current_state.options_selection_list.item_list
+    begun.click(next(entry for entry in entries if entry["text"] == "ehd")["button_element"].rect)
+    begun.until(lambda: begun.session.pictures and begun.session.fresh)
+    expected = begun.session.gallery.search(model, begun.scene.subject(), 9, method="ehd")
+    assert [picture.item for picture in begun.session.pictures] == [m.item for m in expected]
+    assert begun.strokes == 3  # the click on the list, over the canvas, left no ink
+
+
 def test_saving_asks_before_it_replaces(begun, tmp_path):
     (tmp_path / "old.svg").write_text("mine")
     for name in ("a.png", "a.gif", "old.svg"):

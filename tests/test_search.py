@@ -11,7 +11,7 @@ from PIL import Image, ImageOps
 
 import sketchrnn
 from sketchrnn import Gallery, Sketch
-from sketchrnn.search import indexing, store
+from sketchrnn.search import indexing, picture_indexing, store
 from sketchrnn.search.evaluation import precision
 from sketchrnn.search.pictures import load_picture
 
@@ -45,7 +45,7 @@ def embedded(embedder, siglip, monkeypatch):
 @pytest.fixture
 def photos(cli, tmp_path, gallery, embedded):
     pictures = {
-        name: load_picture(gallery.paths[0].with_name(f"{code}.svg"), 300)
+        name: load_picture(gallery.contents.paths[0].with_name(f"{code}.svg"), 300)
         for name, code in EMOJI.items()
     }
     files = {
@@ -65,7 +65,8 @@ def photos(cli, tmp_path, gallery, embedded):
     (tmp_path / "photos/script.py").write_text("print()")
     (tmp_path / "photos/broken.jpg").write_text("not a picture")
     assert (
-        "5 added, 0 unchanged, 0 removed, 2 skipped" in cli("index", "photos", "-o", "my.index").err
+        "5 added, 0 unchanged, 0 removed, 2 files skipped"
+        in cli("index", "photos", "-o", "my.index").err
     )
     return tmp_path / "photos"
 
@@ -90,6 +91,19 @@ def test_category_comes_first_then_pose_then_text(cli, photos, examples, tmp_pat
     sketchrnn.write(model.generate("apple", seed=0), tmp_path / "apple.svg")
     assert found(cli, "apple.svg", "--top", 2, "--text", "red")[0] == ["a.png", "b.png"]
     assert found(cli, "apple.svg", "--top", 2, "--text", "green")[0] == ["b.png", "a.png"]
+
+
+def test_a_photo_finds_itself_and_folders_give_tags(cli, photos, examples):
+    assert found(cli, photos / "apple/b.png", "--top", 1) == (["b.png"], True)
+    (line,) = cli("search", examples / "fish.svg", "--gallery", "my.index", "--json").json()
+    assert (line["tags"][0]["word"], line["tags"][0]["p"] > 0.9) == ("fish", True)
+
+
+def test_one_index_holds_pictures_and_drawings(cli, photos, examples):
+    cli("convert", examples / "cat.svg", "-o", photos / "mine.ndjson")
+    assert "1 added, 5 unchanged" in cli("index", "photos", "-o", "my.index").err
+    assert found(cli, examples / "cat.svg", "--top", 1) == (["mine.ndjson"], False)
+    assert found(cli, examples / "house.svg", "--top", 1) == (["1.png"], False)
 
 
 def test_a_category_that_the_gallery_lacks_goes_by_shape(cli, photos, examples):
@@ -121,7 +135,7 @@ def test_a_moved_folder_is_noticed_and_costs_no_embedding(
     embedded.clear()
     cli("index", "elsewhere", "-o", "my.index")
     assert (embedded, cli(*search).err) == ([], "")
-    assert len(Gallery(tmp_path / "my.index").paths) == 5
+    assert len(Gallery(tmp_path / "my.index").contents.paths) == 5
 
 
 def test_a_run_killed_mid_batch_leaves_the_index_as_it_was(photos, tmp_path):
@@ -130,32 +144,32 @@ import os, sqlite3
 database = sqlite3.connect("my.index")
 database.execute("PRAGMA cache_size = 1")
 database.execute("DELETE FROM files")
-database.execute("UPDATE pictures SET shape = zeroblob(500000)")
+database.execute("UPDATE pictures SET lines = zeroblob(500000)")
 os._exit(9)
 """
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path)
     assert (tmp_path / "my.index-journal").exists()
-    assert len(Gallery(tmp_path / "my.index").paths) == 5
+    assert len(Gallery(tmp_path / "my.index").contents.paths) == 5
 
 
 def test_an_interrupted_run_keeps_its_finished_batches(photos, tmp_path, model, monkeypatch):
-    def interrupt(done, total):
+    def interrupt(doing, done, total):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(indexing, "_BATCH", 2)
+    monkeypatch.setattr(picture_indexing, "_BATCH", 2)
     with pytest.raises(KeyboardInterrupt):
-        indexing.index([photos], tmp_path / "new.index", model.categories, on_progress=interrupt)
-    assert len(Gallery(tmp_path / "new.index").paths) == 2
+        indexing.index([photos], tmp_path / "new.index", model, on_progress=interrupt)
+    assert len(Gallery(tmp_path / "new.index").contents.paths) == 2
 
 
 def test_new_categories_are_scored_without_embedding_again(photos, tmp_path, model, embedded):
     other = sketchrnn.Model([*model.categories[:-1], "goldfish"], model.decoder, model._runtime)
     assert "lacks 1 of the model's categories" in next(Gallery(tmp_path / "my.index").advice(other))
     embedded.clear()
-    indexing.index([photos], tmp_path / "my.index", other.categories)
+    indexing.index([photos], tmp_path / "my.index", other)
     updated = Gallery(tmp_path / "my.index")
     assert (embedded, list(updated.advice(other))) == ([], [])
-    assert updated.paths[updated.logits[:, -1].argmax()].parent.name == "fish"
+    assert updated.contents.paths[updated.scorers()[0].logits[:, -1].argmax()].parent.name == "fish"
 
 
 def test_evaluate_matches_folders_however_they_are_spelt(cli, photos, examples, tmp_path):
@@ -187,7 +201,7 @@ def test_an_empty_folder_makes_no_index_and_another_file_is_not_overwritten(
 ):
     (tmp_path / "empty").mkdir()
     (tmp_path / "notes.txt").write_text("mine")
-    assert "give a folder of photos" in cli("index", "empty", "-o", "my.index").err
+    assert "give photos" in cli("index", "empty", "-o", "my.index").err
     assert cli("index", examples, "-o", "notes.txt").code == 2
     assert (tmp_path / "notes.txt").read_text() == "mine"
     assert not (tmp_path / "my.index").exists()

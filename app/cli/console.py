@@ -30,16 +30,18 @@ def print_json(value: object) -> None:
 
 
 @contextmanager
-def progress_bar(label: str) -> Iterator[Callable[[int, int | None], None]]:
-    """Yields a function to call with how much is done, and of how much. Needs a terminal."""
+def progress_bar() -> Iterator[Callable[[str, int, int | None], None]]:
+    """Yields a function to call with a label, how much is done, and of how much. For terminals."""
     from rich.console import Console
     from rich.markup import escape
     from rich.progress import Progress
 
     console = Console(stderr=True)
     with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
-        task = bar.add_task(escape(printable(label)), total=None)
-        yield lambda done, total: bar.update(task, completed=done, total=total)
+        task = bar.add_task("", total=None)
+        yield lambda label, done, total: bar.update(
+            task, description=escape(printable(label)), completed=done, total=total
+        )
 
 
 class Inputs:
@@ -56,18 +58,19 @@ class Inputs:
         if kind is None and self._errors:
             raise typer.Exit(BAD_INPUT)
 
-    def read(self, *paths: Path) -> Iterator[sketchrnn.Sketch]:
+    def read(self, *paths: Path, lines: registry.Lines | None = None) -> Iterator[sketchrnn.Sketch]:
         """Ends the command if there turns out to be nothing good, before anything is written."""
         found = False
         # Writing over a file would lose its bad records, so then the first one stops everything.
         in_place = self._output.is_file() and self._output in (path.resolve() for path in paths)
-        for sketch in sketchrnn.read(*paths, on_error=None if in_place else self._report):
+        on_error = None if in_place else self.report
+        for sketch in sketchrnn.read(*paths, on_error=on_error, lines=lines):
             found = True
             yield sketch
         if not found:
             raise typer.Exit(BAD_INPUT)
 
-    def _report(self, error: sketchrnn.InputError) -> None:
+    def report(self, error: sketchrnn.InputError) -> None:
         self._errors += 1
         say(f"error: {error}")
 

@@ -8,10 +8,11 @@ import msgspec
 from typer import Option
 
 import sketchrnn
+from sketchrnn import extras
 from sketchrnn.inference import evaluation
 from sketchrnn.search.evaluation import SearchEvaluation, evaluate_search
 
-from . import extras, options
+from . import options
 from .console import Inputs, print_json, printable, say
 
 
@@ -20,6 +21,7 @@ def evaluate(
     gallery: Annotated[
         Path | None, Option(help="Measure search instead, in this index of labelled folders.")
     ] = None,
+    method: options.Method = None,
     json: options.Json = False,
     model: options.ModelPath = None,
     quick: Annotated[
@@ -28,12 +30,14 @@ def evaluate(
     plots: Annotated[Path | None, Option(help="A folder to write plots into.")] = None,
 ) -> None:
     """Measure a model on labelled drawings."""
+    if method and not gallery:
+        raise sketchrnn.InputError("--method is a way to search, so it needs --gallery")
     if plots:
         extras.require("plots", "plotting")
     judged = sketchrnn.load(model)
     with Inputs() as inputs:
         if gallery:
-            found = evaluate_search(sketchrnn.Gallery(gallery), judged, inputs.read(*paths))
+            found = evaluate_search(sketchrnn.Gallery(gallery), judged, inputs.read(*paths), method)
             if names := found.unmatched_folders:
                 say(f"note: {len(names)} folders match no drawing's word, such as {names[0]!r}")
             _show(found, _search_rows(found), json)

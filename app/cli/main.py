@@ -1,5 +1,6 @@
 """The entry point: the list of commands, and what becomes of their errors."""
 
+import os
 import sys
 
 import typer
@@ -36,6 +37,9 @@ for command in (
 
 
 def main(arguments: list[str] | None = None) -> None:
+    os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")  # it remarks on every model's config
+    if not sys.stderr.isatty():
+        os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
     try:
         app(arguments, prog_name="sketchrnn")
     except (InputError, FloatingPointError) as error:

@@ -5,6 +5,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from sketchrnn.search import methods
+
 Paths = Annotated[
     list[Path], Argument(help="Files of drawings, or folders of them.", readable=False)
 ]
@@ -26,6 +28,10 @@ ModelPath = Annotated[
 ]
 GalleryPath = Annotated[
     Path | None, Option("--gallery", help="An index of pictures.", show_default="OpenMoji")
+]
+Method = Annotated[
+    str | None,
+    Option("--method", help=f"One of {', '.join(methods.NAMES)}.", show_default="the index's own"),
 ]
 Category = Annotated[
     str | None, Option("--category", help="What to draw it as.", show_default="the guesses")

@@ -14,6 +14,7 @@ from . import options
 def pad(
     file: Annotated[Path | None, Argument(help="A drawing to start from.", readable=False)] = None,
     gallery: options.GalleryPath = None,
+    method: options.Method = None,
     model: options.ModelPath = None,
 ) -> None:
     """Open the drawing pad."""
@@ -22,7 +23,10 @@ def pad(
 
     # Mistakes in the arguments are told here, where they were typed.
     sketch = next(sketchrnn.read(file)) if file else None
-    window = PadWindow(sketchrnn.load(model), model, sketchrnn.Gallery(gallery))
+    pictures = sketchrnn.Gallery(gallery)
+    if method:
+        pictures.prefer(method)
+    window = PadWindow(sketchrnn.load(model), model, pictures)
     if sketch:
         window.session.place(sketch)
     window.run()

@@ -1,4 +1,4 @@
-"""The commands for matching pictures: index and search."""
+"""The commands for matching pictures and drawings: index and search."""
 
 from pathlib import Path
 from typing import Annotated
@@ -6,39 +6,83 @@ from typing import Annotated
 from typer import Argument, Option
 
 import sketchrnn
+from sketchrnn import InputError, Match, Matches, extras
+from sketchrnn.files import check_writable
+from sketchrnn.inference.model_file import ModelFile, model_path
+from sketchrnn.search import methods, store
 
-from . import extras, options
+from . import options
 from .console import Inputs, print_json, printable, progress_bar, say
+from .train import quiet_start
+
+_TAGS_SHOWN = 5
 
 
 def index(
-    paths: Annotated[list[Path], Argument(help="Folders of pictures.")],
+    paths: Annotated[list[Path], Argument(help="Pictures, files of drawings, or folders of them.")],
     output: Annotated[Path, Option("-o", "--output", help="The index to make or update.")],
+    method: options.Method = None,
+    pairs: Annotated[
+        Path | None, Option(help="Learn to find the very object from sketches/ and photos/ here.")
+    ] = None,
+    csv: Annotated[Path | None, Option(help="Also write the descriptors to this table.")] = None,
     embedder: Annotated[
         str | None,
         Option(help="A vision-language model: a hub name or a folder.", show_default="SigLIP"),
     ] = None,
     model: options.ModelPath = None,
 ) -> None:
-    """Index pictures for search. Run again, it handles only what has changed."""
+    """Index pictures and drawings for search. Run again, it handles only what has changed."""
     from sketchrnn.search import indexing
+    from sketchrnn.search.descriptor_table import write_table
+    from sketchrnn.search.pairs import read_pairs
 
-    extras.require("photos", "indexing pictures")
-    categories = sketchrnn.load(model).categories
-    with progress_bar("indexing") as advance:
-        summary = indexing.index(paths, output, categories, embedder, advance)
-    for problem in summary.problems:
-        say(f"skipped {problem}")
-    say(
-        f"{output}: {summary.added:,} added, {summary.unchanged:,} unchanged, "
-        f"{summary.removed:,} removed, {summary.skipped:,} skipped as not pictures"
-    )
+    if pairs and method not in (None, methods.LEARNT):
+        raise InputError(f"--pairs makes the method {methods.LEARNT}; leave --method out")
+    if csv and csv.suffix.lower() != ".csv":
+        raise InputError(f"{csv}: the table's name must end in .csv")
+    # Mistakes are told before the minutes of work, not after.
+    for path in paths:
+        path.stat()
+    for path in filter(None, (output, csv)):
+        check_writable(path)
+    if output.exists():
+        with store.opened(output):
+            pass
+    with Inputs() as inputs, progress_bar() as advance:
+        learnt = None
+        if pairs:
+            extras.require("train", "learning from pairs")
+            base, examples = ModelFile.load(model_path(model)), read_pairs(pairs)
+            with quiet_start():
+                from sketchrnn.training.triplet import learn
+            learnt = learn(examples, base, advance)
+        summary = indexing.index(
+            paths,
+            output,
+            sketchrnn.load(model),
+            method=method,
+            learnt=learnt,
+            embedder=embedder,
+            on_progress=advance,
+        )
+        for problem in summary.problems:
+            say(f"skipped {problem}")
+        for error in summary.bad_records:
+            inputs.report(error)
+        say(
+            f"{output}: {summary.added:,} added, {summary.unchanged:,} unchanged, "
+            f"{summary.removed:,} removed, {summary.skipped:,} files skipped"
+        )
+        if csv:
+            write_table(sketchrnn.Gallery(output), csv)
 
 
 def search(
-    files: options.Paths,
+    files: Annotated[list[Path], Argument(help="Drawings or photos to look for.", readable=False)],
     gallery: options.GalleryPath = None,
-    top: Annotated[int, Option(help="How many pictures.")] = 10,
+    method: options.Method = None,
+    top: Annotated[int, Option(help="How many matches.")] = 10,
     text: Annotated[str | None, Option(help="Words that refine the query, such as 'red'.")] = None,
     json: options.Json = False,
     sheet: Annotated[
@@ -46,31 +90,48 @@ def search(
     ] = None,
     model: options.ModelPath = None,
 ) -> None:
-    """Find the pictures that match each drawing."""
+    """Find the pictures and drawings that match each query."""
     from sketchrnn.search.contact_sheet import check_sheet, write_sheet
 
-    if text:
-        extras.require("photos", "--text")
     if sheet:
         check_sheet(sheet)
-    recognizer, pictures = sketchrnn.load(model), sketchrnn.Gallery(gallery)
-    for line in pictures.advice(recognizer):
+    recognizer, held = sketchrnn.load(model), sketchrnn.Gallery(gallery)
+    for line in held.advice(recognizer):
         say(f"note: {line}")
     results = []
     with Inputs() as inputs:
-        for sketch, matches in pictures.search_all(recognizer, inputs.read(*files), top, text):
+        for sketch, matches in held.search_all(recognizer, inputs.read(*files), top, text, method):
             if matches.unknown:
                 say(f"{sketch.source}: {matches.by_shape}; ranking by shape")
             if json:
-                listed = [{"path": str(path), "score": round(score, 6)} for path, score in matches]
-                print_json({"source": sketch.source, "matches": listed, "unknown": matches.unknown})
+                print_json({"source": sketch.source, **_fields(matches)})
             elif not sheet:
-                print(printable(sketch.source))
-                print("\n".join(printable(f"  {score:.3f}  {path}") for path, score in matches))
+                print("\n".join(map(printable, [sketch.source, *_lines(matches)])))
             if sheet:
                 results.append((sketch, matches))
                 check_sheet(sheet, len(results) * len(matches))
         if sheet:
-            write_sheet(pictures, results, sheet)
-        if pictures.credit:
-            say(pictures.credit)
+            write_sheet(held, results, sheet)
+        if held.credit:
+            say(held.credit)
+
+
+def _fields(matches: Matches) -> dict[str, object]:
+    def listed(match: Match) -> dict[str, object]:
+        path, number, word = match.item
+        drawing = {"number": number, "word": word} if number else {}
+        return {"path": str(path), "score": round(match.score, 6), **drawing}
+
+    tags = [{"word": word, "p": round(p, 6)} for word, p in matches.tags]
+    fields = {"matches": list(map(listed, matches)), "unknown": matches.unknown}
+    return fields | ({"tags": tags} if tags else {})
+
+
+def _lines(matches: Matches) -> list[str]:
+    lines = [
+        f"  {score:.3f}  {path}" + (f", drawing {number} ({word})" if number else "")
+        for (path, number, word), score in matches
+    ]
+    if tags := [f"{word} {p:.0%}" for word, p in matches.tags[:_TAGS_SHOWN] if p >= 0.005]:
+        lines.append(f"  tags: {', '.join(tags)}")
+    return lines

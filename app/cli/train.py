@@ -8,12 +8,13 @@ from typing import Annotated
 
 from typer import Exit, Option
 
+from sketchrnn import extras
 from sketchrnn.inference.model_file import ModelFile, model_path
 from sketchrnn.inference.sizes import PRESETS
 from sketchrnn.training.recipe import DEFAULT_MINUTES, make_recipe
 from sketchrnn.training.report import DivergedError
 
-from . import extras, options
+from . import options
 from .console import Inputs, say
 
 

@@ -6,14 +6,13 @@ import threading
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
-from pathlib import Path
 from queue import SimpleQueue
 from typing import Any, NamedTuple
 
 import numpy as np
 from PIL import Image
 
-from sketchrnn import Gallery, Model, Sketch
+from sketchrnn import Gallery, Item, Model, Sketch
 from sketchrnn.inference.sampling import Pen
 
 from .scene import Point
@@ -33,6 +32,7 @@ class Question:
     temperature: float
     seed: int
     canvas: Point
+    method: str | None  # of searching the gallery
     variations: bool = False
 
 
@@ -43,7 +43,7 @@ class Answer(NamedTuple):
 
 
 class Picture(NamedTuple):
-    path: Path
+    item: Item
     thumbnail: Image.Image
 
 
@@ -118,11 +118,9 @@ class Assistant:
             (ending,) = model.complete(sketch, category=category, pen=pen, **style)
             yield "ghost", Suggestion.ending(ending, sketch, canvas)
         if self._gallery and self._thumbnail:
-            matches = self._gallery.search(model, sketch, PICTURES)
-            yield (
-                "pictures",
-                ([Picture(m.path, self._thumbnail(m.path)) for m in matches], matches.by_shape),
-            )
+            matches = self._gallery.search(model, sketch, PICTURES, method=question.method)
+            pictures = [Picture(item, self._thumbnail(item)) for item, _ in matches]
+            yield "pictures", (pictures, matches.by_shape)
         if question.variations:
             centre = np.mean(sketch.bounds, axis=0)
             drawn = model.vary(sketch, ENDINGS, category=category, **style)

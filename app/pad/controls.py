@@ -1,4 +1,4 @@
-"""The buttons, the category box, the slider and the model picker."""
+"""The buttons, the category box, the slider, and the menus of models and of search methods."""
 
 from pathlib import Path
 
@@ -11,6 +11,8 @@ from .layout import Layout
 from .session import Session
 
 BUNDLED, BROWSE = "bundled", "browse"  # the picker's entries that are not paths
+
+Entry = str | tuple[str, str]  # of a menu: its name, or what is shown and its name
 
 
 class Controls:
@@ -39,26 +41,24 @@ class Controls:
         self.temperature = elements.UIHorizontalSlider(
             layout.temperature, session.temperature, (0.0, 1.0), self.manager
         )
+        methods: list[Entry] = [*session.gallery.methods] if session.gallery else []
+        self.methods = (
+            self._menu(methods, session.method, layout.method) if session.method else None
+        )
         self._picker: elements.UIDropDownMenu | None = None
 
     def list_models(self, paths: list[Path], current: Path | None) -> None:
         if self._picker:
             self._picker.kill()
         entries = {None: ("Bundled", BUNDLED)} | {path: (path.name, str(path)) for path in paths}
-        options: list[str | tuple[str, str]] = [*entries.values(), ("Open a model…", BROWSE)]
-        self._picker = elements.UIDropDownMenu(
-            options,
-            entries[current],
-            self._layout.model,
-            self.manager,
-            expansion_height_limit=self._layout.canvas.height,
-        )
+        options: list[Entry] = [*entries.values(), ("Open a model…", BROWSE)]
+        self._picker = self._menu(options, entries[current], self._layout.model)
 
     @property
     def picking(self) -> bool:
-        """Whether the picker's list is open, over the endings."""
-        picker = self._picker
-        return picker is not None and picker.current_state is picker.menu_states["expanded"]
+        """Whether a menu's list is open, over the endings or the canvas."""
+        menus = filter(None, (self._picker, self.methods))
+        return any(menu.current_state is menu.menu_states["expanded"] for menu in menus)
 
     def allows(self, name: str) -> bool:
         return self.buttons[name].is_enabled
@@ -94,6 +94,12 @@ class Controls:
             if (button := self.buttons[name]).is_selected != wanted:
                 (button.select if wanted else button.unselect)()
         self.manager.update(seconds)
+
+    def _menu(self, entries: list[Entry], current: Entry, rect: Rect) -> elements.UIDropDownMenu:
+        tallest = self._layout.canvas.height
+        return elements.UIDropDownMenu(
+            entries, current, rect, self.manager, expansion_height_limit=tallest
+        )
 
     def _button(self, action: actions.Action, rect: Rect) -> None:
         self.buttons[action.name] = elements.UIButton(rect, action.label, self.manager)

@@ -9,7 +9,7 @@ import pygame_gui
 from PIL import ImageOps
 from pygame import Rect, Surface
 
-from sketchrnn import Sketch
+from sketchrnn import Item, Sketch
 from sketchrnn.sketch.batch import Batch
 from sketchrnn.sketch.render import fit
 
@@ -33,7 +33,7 @@ class Panels:
         self._pad = round(8 * layout.scale)
         self._rendered = lru_cache(256)(self._render_text)
         self._endings: dict[Suggestion, Surface] = {}
-        self._pictures: dict[Path, Surface] = {}
+        self._pictures: dict[Item, Surface] = {}
 
     def rows(self, typed: str) -> list[tuple[str, float | None]]:
         """The guesses; or, while a name is being typed, the categories that it could be."""
@@ -47,7 +47,7 @@ class Panels:
         )
         return self._session.endings[index] if index >= 0 and self._session.fresh else None
 
-    def draw(self, screen: Surface, pointer: Point, typed: str, traced: Path | None) -> None:
+    def draw(self, screen: Surface, pointer: Point, typed: str, traced: Item | None) -> None:
         layout, session = self._layout, self._session
         self._draw_guesses(screen, pointer, typed)
         self._draw_endings(screen, pointer)
@@ -126,23 +126,30 @@ class Panels:
             ink.paint(pixels, strokes[: len(own)], theme.INK, width)
         return surface.convert()
 
-    def _draw_pictures(self, screen: Surface, pointer: Point, traced: Path | None) -> None:
+    def _draw_pictures(self, screen: Surface, pointer: Point, traced: Item | None) -> None:
         session, title, rects = self._session, self._layout.pictures_title, self._layout.pictures
-        heading = "Pictures of that shape" if session.by_shape else "Matching pictures"
-        self._write(screen, f"{heading}: click one to trace it", title, theme.MUTED)
+        heading = "Similar shapes" if session.by_shape else "Matching pictures"
+        self._write(screen, f"{heading}: click to trace", title, theme.MUTED)
         if session.gallery:
-            self._write(screen, session.gallery.credit, title, theme.MUTED, "midright", small=True)
+            self._write(
+                screen,
+                session.gallery.credit,
+                self._layout.credit,
+                theme.MUTED,
+                "midright",
+                small=True,
+            )
         room = tuple(np.subtract(rects[0].size, self._pad))
         shown = {}
-        for path, thumbnail in session.pictures:
-            if path not in self._pictures:
+        for item, thumbnail in session.pictures:
+            if item not in self._pictures:
                 fitted = ImageOps.contain(thumbnail, room)
-                self._pictures[path] = pygame.image.frombytes(fitted.tobytes(), fitted.size, "RGB")
-            shown[path] = self._pictures[path]
-        self._pictures, paths = shown, list(shown)
+                self._pictures[item] = pygame.image.frombytes(fitted.tobytes(), fitted.size, "RGB")
+            shown[item] = self._pictures[item]
+        self._pictures, items = shown, list(shown)
         for index, rect in enumerate(rects):
             self._card(screen, rect)
-            here = paths[index] if index < len(paths) else None
+            here = items[index] if index < len(items) else None
             if here:
                 screen.blit(shown[here], shown[here].get_rect(center=rect.center))
             self._outline(

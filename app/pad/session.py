@@ -30,6 +30,7 @@ class Session:
         self.canvas: Point = CANVAS
         self.temperature = TEMPERATURE
         self.category: str | None = None  # locked by the user
+        self.method = gallery.methods[0] if gallery else None
         self.erasing = False
         self.ghosts_on = True
         self.message = ""
@@ -150,6 +151,10 @@ class Session:
         self.temperature = temperature
         self._changed(keep_ghost=True)
 
+    def use_method(self, method: str) -> None:
+        self.method, self.pictures = method, []
+        self._changed(keep_ghost=True)
+
     def use_model(self, model: Model) -> None:
         self.model, self.category = model, None
         self._forget()
@@ -226,6 +231,6 @@ class Session:
             )
         question = None
         if invent or (sketch and (not drawing or sketch.size > _WORTH_ASKING)):
-            steering = (self.category, self.temperature, self._seed, self.canvas, variations)
-            question = Question(self._ticket, self.model, sketch, drawing, *steering)
+            steering = (self.category, self.temperature, self._seed, self.canvas, self.method)
+            question = Question(self._ticket, self.model, sketch, drawing, *steering, variations)
         self._assistant.ask(self._ticket, question)

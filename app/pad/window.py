@@ -10,7 +10,7 @@ from pathlib import Path
 import pygame
 import pygame_gui
 
-from sketchrnn import Gallery, InputError, Model
+from sketchrnn import Gallery, InputError, Item, Model
 
 from . import actions, theme
 from .canvas import Canvas
@@ -45,7 +45,7 @@ class PadWindow:
         self.session.message = next(gallery.advice(model), "") if gallery else ""
         self._commands = Commands(self.session, model_path, self._list_models)
         self._pointer = _NOWHERE
-        self._traced: Path | None = None
+        self._traced: Item | None = None
         self._running = True
         self._drawn = self._stirred = time.monotonic()
         self._lay_out()
@@ -134,6 +134,8 @@ class PadWindow:
                     self._act(name)
             case pygame_gui.UI_HORIZONTAL_SLIDER_MOVED:
                 self.session.set_temperature(round(event.value, 2))
+            case pygame_gui.UI_DROP_DOWN_MENU_CHANGED if event.ui_element is controls.methods:
+                self.session.use_method(event.text)
             case pygame_gui.UI_DROP_DOWN_MENU_CHANGED if event.selected_option_id == BROWSE:
                 self._commands.browse_models()
             case pygame_gui.UI_DROP_DOWN_MENU_CHANGED:
@@ -187,7 +189,7 @@ class PadWindow:
                 self._lock(None if word == session.category else word)
         for picture, rect in zip(session.pictures, self.layout.pictures):
             if rect.collidepoint(pointer):
-                self._trace(None if picture.path == self._traced else picture.path)
+                self._trace(None if picture.item == self._traced else picture.item)
         if ending := self._panels.ending_at(pointer):
             session.accept(ending)
             self._pointer = _NOWHERE  # or the next endings would be previewed over the result
@@ -201,12 +203,12 @@ class PadWindow:
             self.controls.category.set_text("")
             self.controls.manager.set_focus_set(None)
 
-    def _trace(self, path: Path | None) -> None:
+    def _trace(self, item: Item | None) -> None:
         gallery = self.session.gallery
         self.canvas.trace(
-            gallery.picture(path, self.layout.canvas.height) if gallery and path else None
+            gallery.picture(item, self.layout.canvas.height) if gallery and item else None
         )
-        self._traced = path
+        self._traced = item
 
     def _draw(self) -> None:
         session, screen, now = self.session, self.screen, time.monotonic()

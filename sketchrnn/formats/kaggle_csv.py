@@ -48,11 +48,11 @@ def write(sketches: Iterable[Sketch], file: BinaryIO) -> None:
     for sketch in sketches:
         fields = record.to_fields(sketch)
         fields["drawing"] = msgspec.json.encode(fields["drawing"]).decode()
-        rows.writerow({name: _guarded(value) for name, value in fields.items()})
+        rows.writerow({name: guarded(value) for name, value in fields.items()})
     text.detach()
 
 
-def _guarded(value: object) -> object:
+def guarded(value: object) -> object:
     """A leading apostrophe keeps a spreadsheet from running text as a formula."""
     return f"'{value}" if isinstance(value, str) and value.startswith(_FORMULA_STARTS) else value
 
@@ -63,8 +63,8 @@ def _to_sketch(cells: dict[str, str]) -> Sketch:
     parsed = record.parse(cells["drawing"])
     for name in ("word", "key_id", "countrycode", "timestamp"):
         value = cells.get(name, "").strip()
-        guarded = value.startswith("'") and value[1:].startswith(_FORMULA_STARTS)
-        setattr(parsed, name, value[guarded:] or None)
+        marked = value.startswith("'") and value[1:].startswith(_FORMULA_STARTS)
+        setattr(parsed, name, value[marked:] or None)
     flag = cells.get("recognized", "").strip().lower()
     parsed.recognized = {"true": True, "1": True, "false": False, "0": False}.get(flag)
     return record.to_sketch(parsed)

@@ -1,4 +1,4 @@
-"""PNG, JPEG and WebP in: a line drawing's ink, traced into strokes in the picture's pixels."""
+"""PNG, JPEG and WebP in: a drawing's ink or a photo's edges, as strokes in its pixels."""
 
 import io
 import warnings
@@ -10,27 +10,40 @@ from PIL import Image, ImageOps
 
 from sketchrnn.errors import InputError
 from sketchrnn.formats.limits import read_whole
+from sketchrnn.formats.registry import Lines
+from sketchrnn.sketch import photo
 from sketchrnn.sketch.sketch import Sketch
 
 MAX_BYTES = 128 << 20
 MAX_PIXELS = 120_000_000
 
+PHOTO_SIDE = 448  # px; twice what a vision-language model takes
+
 _KINDS = ("PNG", "JPEG", "WEBP", "GIF", "BMP", "TIFF")
 _WORKING_SIDES = (200, 1200)  # px; a picture is resized into this range before it is traced
 
 
-def read(file: BinaryIO) -> Iterator[Sketch | InputError]:
+def read(file: BinaryIO, lines: Lines | None = None) -> Iterator[Sketch | InputError]:
+    """Unless told, it takes the ink of what looks like a drawing and the subject of a photo."""
     from sketchrnn.sketch.ink import find_ink  # scikit-image is slow to import
     from sketchrnn.sketch.trace import trace
 
     image, full_side = open_picture(file, _WORKING_SIDES[1])
-    if max(image.size) < _WORKING_SIDES[0]:
-        image = ImageOps.contain(image, (_WORKING_SIDES[0],) * 2)
-    strokes = trace(find_ink(np.asarray(_on_paper(image))))
+    info: dict[str, object] = {"traced": True}
+    lines = lines or ("salient" if photo.is_photo(np.asarray(_on_paper(image))) else "ink")
+    if lines == "ink":
+        if max(image.size) < _WORKING_SIDES[0]:
+            image = ImageOps.contain(image, (_WORKING_SIDES[0],) * 2)
+        found = find_ink(np.asarray(_on_paper(image)))
+    else:
+        image.thumbnail((PHOTO_SIDE, PHOTO_SIDE), Image.Resampling.BILINEAR)
+        info["photo"] = flattened(image, "white")
+        found = (photo.canny if lines == "canny" else photo.salient)(np.asarray(info["photo"]))
+    strokes = trace(found)
     if not strokes:
         raise InputError("the picture is blank: no lines stand out from the paper")
-    scale = full_side / max(image.size)
-    yield Sketch([((s + 0.5) * scale - 0.5).round(2) for s in strokes], info={"traced": True})
+    scale = full_side / max(found.shape)
+    yield Sketch([((s + 0.5) * scale - 0.5).round(2) for s in strokes], info=info)
 
 
 def open_picture(file: BinaryIO, side: int) -> tuple[Image.Image, int]:

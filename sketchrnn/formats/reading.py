@@ -6,6 +6,7 @@ import re
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
+from typing import get_args
 
 from sketchrnn.errors import InputError
 from sketchrnn.files import PathLike
@@ -18,14 +19,22 @@ _WEB_PAGE = re.compile(rb"\W*(<!doctype html|<html|<head|<Error>|<\?xml[^>]*>\s*
 _NUMBERING = re.compile(r"[\W_]*\d[\W\d_]*$")
 
 
-def read(*paths: PathLike, on_error: OnError | None = None) -> Iterator[Sketch]:
+def read(
+    *paths: PathLike, on_error: OnError | None = None, lines: registry.Lines | None = None
+) -> Iterator[Sketch]:
     """Yields every drawing in these files and folders, in order and as they are read.
 
     A drawing with no `word` of its own is named after its sub-folder or its file. A bad file or
     record raises `InputError`, unless `on_error` is given: that gets the error, and it goes on.
+    `lines` is what to trace in a picture: a drawing's "ink", or a photo's edges, all ("canny") or
+    only its subject's ("salient"). By default it is the first or the last, by the picture's look.
     """
+    if lines not in (None, *get_args(registry.Lines)):
+        raise InputError(f"lines must be ink, canny or salient, not {lines!r}")
     for path in map(Path, paths):
-        for item in _read_folder(path) if path.is_dir() else _read_file(path, _name_of(path)):
+        for item in (
+            _read_folder(path, lines) if path.is_dir() else _read_file(path, _name_of(path), lines)
+        ):
             if isinstance(item, Sketch):
                 yield item
             elif on_error:
@@ -45,7 +54,7 @@ def only_recognized(sketches: Iterable[Sketch], tell: Callable[[str], None]) -> 
     tell(f"Left out {dropped:,} drawings that the game did not recognise.")
 
 
-def _read_folder(folder: Path) -> Iterator[Sketch | InputError]:
+def _read_folder(folder: Path, lines: registry.Lines | None) -> Iterator[Sketch | InputError]:
     files = [
         path
         for path in sorted(folder.rglob("*"))
@@ -63,7 +72,8 @@ def _read_folder(folder: Path) -> Iterator[Sketch | InputError]:
             by_file = _holds_many(path) or names_repeat
         else:  # train/owl.bin holds owls, but so does owl/part_1.bin
             by_file = _holds_many(path) and not _NUMBERING.search(_name_of(path))
-        yield from _read_file(path, _name_of(path) if by_file else path.absolute().parent.name)
+        word = _name_of(path) if by_file else path.absolute().parent.name
+        yield from _read_file(path, word, lines)
 
 
 def _holds_many(path: Path) -> bool:
@@ -78,11 +88,13 @@ def _name_of(path: Path) -> str:
     return _NUMBERING.sub("", stem) or path.absolute().parent.name
 
 
-def _read_file(path: Path, word: str) -> Iterator[Sketch | InputError]:
+def _read_file(
+    path: Path, word: str, lines: registry.Lines | None
+) -> Iterator[Sketch | InputError]:
     source, found = str(path), False
     try:
         with path.open("rb") as raw:
-            reader = registry.find(path, registry.READERS).load().read
+            kind = registry.find(path, registry.READERS)
             start = raw.peek(512)[:512]
             if not start:
                 raise InputError("the file is empty")
@@ -94,7 +106,7 @@ def _read_file(path: Path, word: str) -> Iterator[Sketch | InputError]:
             file = (
                 io.BufferedReader(gzip.GzipFile(fileobj=raw)) if registry.is_gzipped(path) else raw
             )
-            for item in reader(file):
+            for item in kind.load().read(file, *[lines] * (kind.module == "picture")):
                 found = True
                 if isinstance(item, Sketch):
                     item.source, item.word = source, item.word or word

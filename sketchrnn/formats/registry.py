@@ -3,9 +3,11 @@
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from sketchrnn.errors import InputError
+
+Lines = Literal["ink", "canny", "salient"]  # which of a picture's lines are traced
 
 
 class Format(NamedTuple):

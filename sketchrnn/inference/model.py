@@ -59,6 +59,10 @@ class Model:
         """(sketches, categories), in the order of `categories`."""
         return self.assess(sketches)[0]
 
+    def probabilities_by_look(self, batch: Batch) -> Floats:
+        """Whatever the order of the strokes, and in half the time."""
+        return self.recognizer.probabilities(batch, traced=True)
+
     def assess(self, sketches: Sequence[Sketch]) -> tuple[Floats, Bools]:
         """The probabilities, and for each sketch whether it is probably none of the categories."""
         traced = np.array(["traced" in sketch.info for sketch in sketches])

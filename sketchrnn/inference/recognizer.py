@@ -55,6 +55,8 @@ class Recognizer:
         """(B, categories). A `traced` drawing's stroke order is made up: only its look counts."""
         weights = self._manifest.calibration
         image = self.look(batch)["logits"]
+        if np.all(traced):
+            return softmax(weights.image_alone * image)
         fused = weights.strokes * self.encode(batch)["logits"] + weights.image * image
         return softmax(np.where(np.reshape(traced, (-1, 1)), weights.image_alone * image, fused))
 

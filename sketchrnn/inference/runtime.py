@@ -2,17 +2,36 @@
 
 import os
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 import numpy as np
 import onnxruntime
 
-from sketchrnn.inference.model_file import ModelFile
+from sketchrnn.inference.model_file import Graph, ModelFile
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+
+class Session:
+    """One graph with its weights."""
+
+    def __init__(self, graph: Graph, weights: Mapping[str, np.ndarray]) -> None:
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1  # whole batches run side by side: see `in_parallel`
+        options.log_severity_level = 3
+        # Batches differ in shape from call to call, and these would hold memory for every shape.
+        options.enable_cpu_mem_arena = options.enable_mem_pattern = False
+        arrays = [weights[name].astype(np.float32) for name in graph.weights]
+        values = [onnxruntime.OrtValue.ortvalue_from_numpy(array) for array in arrays]
+        options.add_external_initializers(graph.weights, values)
+        self._session = onnxruntime.InferenceSession(graph.onnx, options, ["CPUExecutionProvider"])
+        self._outputs = [output.name for output in self._session.get_outputs()]
+
+    def run(self, **inputs: np.ndarray) -> dict[str, np.ndarray]:
+        return dict(zip(self._outputs, self._session.run(self._outputs, inputs)))
 
 
 class Runtime:
@@ -21,34 +40,20 @@ class Runtime:
     def __init__(self, file: ModelFile) -> None:
         self.manifest = file.manifest
         self._file = file
-        self._sessions: dict[str, tuple[onnxruntime.InferenceSession, list[str]]] = {}
+        self._sessions: dict[str, Session] = {}
         self._opening = threading.Lock()
 
     def run(self, graph: str, **inputs: np.ndarray) -> dict[str, np.ndarray]:
         with self._opening:
             if graph not in self._sessions:
-                self._sessions[graph] = self._open(graph)
-        session, outputs = self._sessions[graph]
-        return dict(zip(outputs, session.run(outputs, inputs)))
-
-    def _open(self, name: str) -> tuple[onnxruntime.InferenceSession, list[str]]:
-        graph = self._file.graphs[name]
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = (
-            1  # whole batches run side by side instead: see `in_parallel`
-        )
-        options.log_severity_level = 3
-        arrays = [self._file.weights[weight].astype(np.float32) for weight in graph.weights]
-        values = [onnxruntime.OrtValue.ortvalue_from_numpy(array) for array in arrays]
-        options.add_external_initializers(graph.weights, values)
-        session = onnxruntime.InferenceSession(graph.onnx, options, ["CPUExecutionProvider"])
-        return session, [output.name for output in session.get_outputs()]
+                self._sessions[graph] = Session(self._file.graphs[graph], self._file.weights)
+        return self._sessions[graph].run(**inputs)
 
 
 def in_parallel(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
     """`map` on one thread for each core. ONNX Runtime releases the GIL while it computes."""
-    if len(items) == 1:
-        return [function(items[0])]
+    if len(items) <= 1:
+        return list(map(function, items))
     pool = ThreadPoolExecutor(os.cpu_count())
     try:
         return list(pool.map(function, items))

@@ -9,6 +9,7 @@ import tf2onnx
 from sketchrnn.inference.mixture import Tensor
 from sketchrnn.inference.model_file import Graph
 from sketchrnn.network.network import Network
+from sketchrnn.network.weights import Weights
 
 _OPSET = 17
 Outputs = dict[str, Tensor]
@@ -56,11 +57,11 @@ def export(network: Network) -> dict[str, Graph]:
     if network.recognizes:
         side = sizes.image_side
         functions.append((look, [tf.TensorSpec([None, side, side], tf.uint8, "image")]))
-    return {function.__name__: _convert(network, function, specs) for function, specs in functions}
+    return {function.__name__: to_graph(network, function, specs) for function, specs in functions}
 
 
-def _convert(
-    network: Network, function: Callable[..., Outputs], specs: list[tf.TensorSpec]
+def to_graph(
+    network: Weights, function: Callable[..., Outputs], specs: list[tf.TensorSpec]
 ) -> Graph:
     # Weights go in as arguments, because the converter folds and renames constants.
     weights = {name: tf.TensorSpec(v.shape, name=name) for name, v in network.variables.items()}

@@ -49,8 +49,13 @@ class ImageEncoder(keras.Layer):
         self.summary = layers.Dense(sizes.features, activation="silu", name="summary")
 
     def call(self, images: Tensor) -> Tensor:
-        x = self.stem(ops.cast(images, "float32")[..., None] / 255)
+        return self.summary(self.pool_norm(self.flatten(self.maps(images)[-1])))
+
+    def maps(self, images: Tensor) -> list[Tensor]:
+        """(B, H, W, channels) after each halving. Images may be of any size."""
+        x, found = self.stem(ops.cast(images, "float32")[..., None] / 255), []
         for halve, residual in zip(self.halvings, self.residuals):
             x = halve(x)
             x = x + residual(x)
-        return self.summary(self.pool_norm(self.flatten(x)))
+            found.append(x)
+        return found

@@ -3,15 +3,12 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-import numpy as np
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 from sketchrnn.errors import InputError
 from sketchrnn.files import replacing
 from sketchrnn.search.gallery import Gallery, Matches
-from sketchrnn.search.pictures import THUMBNAIL_SIDE
-from sketchrnn.sketch.batch import Batch
-from sketchrnn.sketch.render import draw, fit
+from sketchrnn.search.pictures import THUMBNAIL_SIDE, picture_of
 from sketchrnn.sketch.sketch import Sketch
 
 MAX_PICTURES = 2_500
@@ -44,13 +41,14 @@ def write_sheet(gallery: Gallery, results: Sequence[tuple[Sketch, Matches]], pat
         pen.text((left + _CELL / 2, top + _CELL), shown, "#555", font, anchor="ma")
 
     for number, (sketch, matches) in enumerate(results):
-        ink = np.full((THUMBNAIL_SIDE, THUMBNAIL_SIDE), 244, np.uint8)
-        draw(ink, fit(Batch.of([sketch]), THUMBNAIL_SIDE, 12).sketches()[0].strokes, (0,), 2)
+        query = sketch.info.get("photo") or picture_of(sketch, THUMBNAIL_SIDE)
+        query = ImageOps.expand(ImageOps.contain(query, (THUMBNAIL_SIDE,) * 2), 2, "#555")
         caption = "by shape alone" if matches.unknown else Path(sketch.source).name
-        place(Image.fromarray(ink), caption, 0, number * lines)
-        for rank, match in enumerate(matches):
-            caption, row = f"{match.path.name}  {match.score:.2f}", number * lines + rank // _ACROSS
-            place(gallery.picture(match.path), caption, 1 + rank % _ACROSS, row)
+        place(query, caption, 0, number * lines)
+        for rank, (item, score) in enumerate(matches):
+            name = f"{item.word} {item.number}" if item.number else item.path.name
+            row = number * lines + rank // _ACROSS
+            place(gallery.picture(item), f"{name}  {score:.2f}", 1 + rank % _ACROSS, row)
     pen.text((8, height - 5), gallery.credit.replace("\N{EN DASH}", "-"), "#555", font, anchor="ls")
     with replacing(path) as file:
         page.save(file, _KINDS[path.suffix.lower()])

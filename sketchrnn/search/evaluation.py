@@ -1,4 +1,4 @@
-"""How well sketches find pictures of their own category, in a gallery of labelled folders."""
+"""How well sketches find pictures of their own category, in a labelled gallery."""
 
 from collections.abc import Iterable
 
@@ -8,6 +8,8 @@ import numpy as np
 from sketchrnn.categories import Categories, category_key
 from sketchrnn.errors import InputError
 from sketchrnn.inference.model import Model
+from sketchrnn.search import store
+from sketchrnn.search.descriptors import drawing_keys
 from sketchrnn.search.gallery import Gallery
 from sketchrnn.sketch.sketch import Bools, Floats, Sketch
 
@@ -24,10 +26,17 @@ class SearchEvaluation(msgspec.Struct):
     unmatched_folders: list[str]  # that no sketch is named after
 
 
-def evaluate_search(gallery: Gallery, model: Model, sketches: Iterable[Sketch]) -> SearchEvaluation:
-    """A picture's label is its folder's name, which is read here and nowhere else."""
-    folders = Categories(sorted({category_key(path.parent.name) for path in gallery.paths}))
-    labels = np.array([folders.place(path.parent.name) for path in gallery.paths])
+def evaluate_search(
+    gallery: Gallery, model: Model, sketches: Iterable[Sketch], method: str | None = None
+) -> SearchEvaluation:
+    """A picture's label is its folder's name, and a drawing's its word. No ranking reads them."""
+    with store.opened(gallery.contents.index) as database:
+        numbers = np.sort([*gallery.contents.picture_numbers, *drawing_keys(database)])
+    words = [
+        item.word or item.path.parent.name for item in gallery.contents.items(numbers.tolist())
+    ]
+    folders = Categories(sorted(set(map(category_key, words))))
+    labels = np.array(list(map(folders.place, words)))
     asked, skipped = set(), 0
 
     def queries() -> Iterable[Sketch]:
@@ -40,7 +49,9 @@ def evaluate_search(gallery: Gallery, model: Model, sketches: Iterable[Sketch]) 
                 yield sketch
 
     rows = []
-    for sketch, scores, by_shape in gallery.score_all(model, queries()):
+    for sketch, found in gallery.score_all(model, queries(), len(numbers), method=method):
+        scores, by_shape = np.zeros(len(numbers)), found.by_shape
+        scores[np.searchsorted(numbers, found.numbers)] = found.values
         precisions, first_three = precision(scores, labels == folders.place(sketch.word or ""))
         curve = precisions[np.ceil(RECALLS * len(precisions) - 1e-9).astype(int) - 1]
         rows.append([precisions.mean(), first_three, by_shape is not None, *curve])

@@ -28,12 +28,10 @@ class Ranker:
         self._held = self._beliefs.max(axis=0) > _HELD_ABOVE
 
     def rank(
-        self, probabilities: Floats | None, shapes: Floats, least_held: float | None = None
+        self, probabilities: Floats, shapes: Floats, least_held: float | None = None
     ) -> tuple[Floats, list[str | None]]:
         """(queries, pictures) log scores, and for each query why it went by shape alone."""
         likeness = SHAPE_WEIGHT * (shapes @ self._shapes.T - 1)
-        if probabilities is None:
-            return likeness, ["this model does not recognise drawings"] * len(shapes)
         least = LEAST_HELD if least_held is None else least_held
         lost = (probabilities * self._held).max(axis=1) < least
         same_category = np.log(probabilities @ self._beliefs.T + 1e-12)

@@ -38,6 +38,29 @@ def distort(batch: Batch, rng: np.random.Generator, stretch: float, turn: float)
     return batch.with_points(np.einsum("pij,pj->pi", matrices, batch.points))
 
 
+def bend(batch: Batch, rng: np.random.Generator, amount: float) -> Batch:
+    """Pushes points about along two slow waves, by some `amount` of each drawing's size."""
+    sizes = batch.spread(batch.sizes + 1e-9)[:, None]
+    places = (batch.points - batch.spread(batch.corners)) / sizes
+    numbers, pushes = (batch.spread(rng.normal(size=(len(batch), 2, 2))) for _ in range(2))
+    phases = batch.spread(rng.uniform(0, 2 * np.pi, (len(batch), 2)))
+    waves = np.sin(3.5 * np.einsum("pwi,pi->pw", numbers, places) + phases)
+    return batch.with_points(batch.points + amount * sizes * np.einsum("pw,pwi->pi", waves, pushes))
+
+
+def mirror(batch: Batch, chosen: Bools) -> Batch:
+    return batch.with_points(batch.points * batch.spread(np.where(chosen[:, None], (-1, 1), 1)))
+
+
+def drop_strokes(batch: Batch, rng: np.random.Generator, most: float) -> Batch:
+    """Removes up to about `most` of each drawing's strokes, mostly short ones; never its first."""
+    counts = np.diff(batch.stroke_edges)
+    shares = rng.uniform(0, most, len(batch))[batch.owners[batch.stroke_edges[:-1]]]
+    kept = rng.random(len(counts)) >= shares * np.exp(-counts / 12)
+    kept[np.searchsorted(batch.stroke_edges, batch.starts)] = True
+    return batch.keep(np.repeat(kept, counts))
+
+
 def scramble(batch: Batch, rng: np.random.Generator, chosen: Bools) -> Batch:
     """Shuffles the strokes of the chosen drawings, and reverses half of those strokes."""
     starts, lengths = batch.stroke_edges[:-1], np.diff(batch.stroke_edges)

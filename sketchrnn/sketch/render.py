@@ -49,7 +49,12 @@ def fit(batch: Batch, side: float, margin: float) -> Batch:
 
 def render(batch: Batch, side: int) -> Pixels:
     """Returns (B, side, side): thin white lines on black, each drawing filling its square."""
-    points = _fixed_point(fit(batch, side - 1, margin=1.5).points)
+    return rasterise(fit(batch, side - 1, margin=1.5), side)
+
+
+def rasterise(batch: Batch, side: int) -> Pixels:
+    """Like `render`, for drawings that are already in its pixels."""
+    points = _fixed_point(batch.points)
     strokes = [points[a:b] for a, b in pairwise(batch.stroke_edges.tolist())]
     firsts = np.searchsorted(batch.stroke_edges, batch.starts).tolist()
     images = np.zeros((len(batch), side, side), dtype=np.uint8)

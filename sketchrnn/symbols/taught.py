@@ -18,6 +18,7 @@ from sketchrnn.files import PathLike
 from sketchrnn.formats import ndjson
 from sketchrnn.inference import archive
 from sketchrnn.inference.model import Model
+from sketchrnn.sketch.batch import Batch
 from sketchrnn.sketch.sketch import Bools, Floats, Sketch
 from sketchrnn.symbols.classifier import Classifier
 from sketchrnn.symbols.features import METHODS, bundled_file
@@ -69,6 +70,9 @@ class TaughtModel(Model):
 
     def assess(self, sketches: Sequence[Sketch]) -> tuple[Floats, Bools]:
         return self._classifier.assess(sketches)
+
+    def probabilities_by_look(self, batch: Batch) -> Floats:
+        return self.probabilities(batch.sketches())
 
     def interruptible(self, check: Callable[[], None]) -> TaughtModel:
         return self

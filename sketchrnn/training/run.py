@@ -16,7 +16,8 @@ from sketchrnn.inference.model import Model
 from sketchrnn.inference.model_file import Calibration, Manifest, ModelFile
 from sketchrnn.inference.sizes import PRESETS
 from sketchrnn.network.export import export
-from sketchrnn.network.network import Network, seeded
+from sketchrnn.network.network import Network
+from sketchrnn.network.weights import seeded
 from sketchrnn.sketch.prepare import MODEL_POINTS
 from sketchrnn.sketch.sketch import Sketch
 from sketchrnn.training import stages

@@ -1,0 +1,26 @@
+"""An index's descriptors as CSV, for other programs."""
+
+import csv
+import io
+from pathlib import Path
+
+from sketchrnn.files import PathLike, replacing
+from sketchrnn.formats.kaggle_csv import guarded
+from sketchrnn.search import methods
+from sketchrnn.search.gallery import Gallery
+from sketchrnn.search.scorers import ShapeScorer
+
+
+def write_table(gallery: Gallery, path: PathLike, method: str | None = None) -> None:
+    """A row for each item. The default search is represented by its shape part."""
+    name = method or gallery.methods[0]
+    scorer = ShapeScorer(gallery.contents, methods.BEST if name == methods.DEFAULT else name)
+    with replacing(Path(path)) as file:
+        text = io.TextIOWrapper(file, "utf-8", "backslashreplace", newline="")
+        table = csv.writer(text)
+        table.writerow(["path", "number", "word", *(f"d{i}" for i in range(scorer.rows.shape[1]))])
+        items = gallery.contents.items(scorer.numbers.tolist())
+        for (source, number, word), row in zip(items, scorer.rows):
+            values = (f"{value:.5g}" for value in row.tolist())
+            table.writerow([guarded(str(source)), number, guarded(word), *values])
+        text.detach()
