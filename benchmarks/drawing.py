@@ -1,8 +1,6 @@
-"""What the bundled model draws. Its own recogniser judges, and also picks among candidates, so only
-the figures for raw samples are free of that bias.
-"""
+"""What the bundled model draws, as a judge that had no part in it sees it."""
 
-from itertools import pairwise
+from itertools import combinations, pairwise
 
 import numpy as np
 
@@ -12,7 +10,18 @@ from sketchrnn.inference.artist import CANDIDATES
 from sketchrnn.sketch.measure import chamfer, stroke_lengths
 from sketchrnn.sketch.prepare import MODEL_POINTS
 
-from .common import beginnings, displaced, drawings, report, timed, top1
+from .common import beginnings, data, displaced, drawings, report, timed
+from .judge import recognised
+
+_SETTINGS = (("raw", 1), ("default", CANDIDATES))
+
+
+def _share(sketches: list[Sketch]) -> str:
+    return f"{recognised(sketches).mean():.1%}"
+
+
+def _overrun(sketches: list[Sketch]) -> str:
+    return f"{np.mean([len(sketch.points) >= MODEL_POINTS for sketch in sketches]):.1%}"
 
 
 def generating() -> None:
@@ -20,35 +29,44 @@ def generating() -> None:
     model, people = sketchrnn.load(), {}
     for sketch in drawings():
         people.setdefault(sketch.word, []).append(sketch)
+    report("people: recognised", _share(drawings()[::4]))
     between_people = np.mean([chamfer(*own[:2], 4) for own in people.values()])
-    for name, count, candidates in (("raw", 8, 1), ("default", 2, CANDIDATES)):
+    for (name, candidates), count in zip(_SETTINGS, (8, 4)):
         drawn = [
             model.generate(w, count, candidates=candidates, seed=n) for n, w in enumerate(people)
         ]
         every = [sketch for own in drawn for sketch in own]
-        report(f"{name}: recognised", f"{top1(model, every):.1%}")
-        variety = np.mean([chamfer(*own[:2], 4) for own in drawn]) / between_people
+        report(f"{name}: recognised", _share(every))
+        variety = np.mean([chamfer(own[0], own[-1], 4) for own in drawn]) / between_people
         report(f"{name}: distance between two, over people's", f"{variety:.0%}")
-        overrun = np.mean([len(sketch.points) >= MODEL_POINTS for sketch in every])
-        report(f"{name}: reach the length limit", f"{overrun:.1%}")
+        report(f"{name}: reach the length limit", _overrun(every))
+    for file in sorted(data("magenta").glob("*.gen.json")):
+        google = sketchrnn.load(file)
+        word, style = google.categories[0], {"candidates": 1, "seed": 0}
+        shares = (_share(artist.generate(word, 300, **style)) for artist in (model, google))
+        report(f"{word}, raw: ours, Google's", ", ".join(shares))
 
 
 def completing() -> None:
     """Endings of the first half of each of about 340 drawings."""
     model, wholes = sketchrnn.load(), drawings()[:: len(drawings()) // 340]
     halves = beginnings(wholes, 0.5)
-    for name, candidates in (("raw", 1), ("default", CANDIDATES)):
+    report("halves as they are: recognised", _share(halves))
+    for name, candidates in _SETTINGS:
         endings = [
-            model.complete(h, category=h.word, candidates=candidates, seed=0)[0] for h in halves
+            model.complete(half, category=half.word, candidates=candidates, seed=seed)[0]
+            for seed, half in enumerate(halves)
         ]
-        report(f"{name}, category given: recognised", f"{top1(model, endings):.1%}")
+        report(f"{name}, category given: recognised", _share(endings))
+        report(f"{name}: reach the length limit", _overrun(endings))
     ink = np.array(
         [[stroke_lengths(s).sum() for s in three] for three in zip(halves, endings, wholes)]
     )
     added, remainder = (ink[:, 1:] - ink[:, :1]).T
-    report(
-        "ink added over the true remainder, median", f"{np.median(added / (remainder + 1e-9)):.2f}"
-    )
+    ratio = np.median(added / (remainder + 1e-9))
+    report("ink added over the true remainder, median", f"{ratio:.2f}")
+    report("the same endings on another start: recognised", _share(_pasted(halves, endings)))
+
     nines = [model.complete(half, 9, candidates=1, seed=0) for half in displaced(halves)]
     found = np.mean([half.word in {e.word for e in nine} for half, nine in zip(halves, nines)])
     report("true category among nine endings", f"{found:.1%}")
@@ -59,8 +77,25 @@ def completing() -> None:
         sizes = [model.complete(p, category=p.word, candidates=1, seed=0)[0].size for p in parts]
         error = np.median(np.abs(np.divide(sizes, [whole.size for whole in wholes]) - 1))
         report(f"median error in final size, {share:.0%} drawn", f"{error:.0%}")
-    nine = np.median([timed(lambda h=half: model.complete(h, 9)) for half in halves[::20]])
-    report("nine endings, median", f"{nine * 1000:.0f} ms")
+
+    nines = []
+    seconds = [timed(lambda h=h: nines.append(model.complete(h, 9))) for h in halves[::10]]
+    gaps = [chamfer(a, b, 4) / a.size for nine in nines for a, b in combinations(nine, 2)]
+    report("nine endings: distance between two, of their size", f"{np.median(gaps):.1%}")
+    report("nine endings, median", f"{np.median(seconds) * 1000:.0f} ms")
+
+
+def _pasted(halves: list[Sketch], endings: list[Sketch]) -> list[Sketch]:
+    """Each ending's new strokes, going on from the tip of another start of the same category."""
+    others = {sketch.word: sketch for sketch in drawings()[1::2]}
+    results = []
+    for half, ending, other in zip(
+        halves, endings, beginnings([others[h.word] for h in halves], 0.5)
+    ):
+        shift = other.points[-1] - half.points[-1]
+        added = [stroke + shift for stroke in ending.strokes[len(half.ends) :]]
+        results.append(Sketch([*other.strokes, *added], half.word))
+    return results
 
 
 def varying() -> None:
@@ -68,16 +103,17 @@ def varying() -> None:
     model, sample = sketchrnn.load(), drawings()
     pairs: list[tuple[Sketch, Sketch]] = list(pairwise(sample))[:: len(sample) // 340]
     pairs = [(a, b) for a, b in pairs if a.word == b.word]
-    for name, candidates in (("raw", 1), ("default", CANDIDATES)):
+    for name, candidates in _SETTINGS:
         redrawn = [
-            model.vary(a, temperature=0.1, candidates=candidates, seed=0)[0] for a, _ in pairs
+            model.vary(a, temperature=0.1, candidates=candidates, seed=seed)[0]
+            for seed, (a, _) in enumerate(pairs)
         ]
         nearer = np.mean([chamfer(r, a, 4) < chamfer(r, b, 4) for r, (a, b) in zip(redrawn, pairs)])
         report(f"{name}: nearer to its own", f"{nearer:.1%}")
     others = [
-        model.vary(a, category=pairs[n - 100][0].word, seed=0)[0] for n, (a, _) in enumerate(pairs)
+        model.vary(a, category=pairs[n - 100][0].word, seed=n)[0] for n, (a, _) in enumerate(pairs)
     ]
-    report("as another category: recognised as that", f"{top1(model, others):.1%}")
+    report("as another category: recognised as that", _share(others))
 
 
 BENCHMARKS = (generating, completing, varying)

@@ -55,7 +55,7 @@ def loading() -> None:
 
 
 def new_category() -> None:
-    """`train --from bundled --minutes 2` on 100 SVGs of a NicIcon symbol."""
+    """`train --from bundled --minutes 3` on 100 SVGs of a NicIcon symbol."""
     word, path = "firebrigade", SCRATCH / "more.sketchrnn"
     train, test = (
         [s for s in sketchrnn.read(data(f"symbols/nicicon.{split}.ndjson.gz")) if s.word == word]
@@ -64,7 +64,7 @@ def new_category() -> None:
     for number, sketch in enumerate(train[:: len(train) // 100][:100]):
         sketchrnn.write(sketch, SCRATCH / word / f"{number}.svg")
     result = run(
-        SKETCHRNN, "train", SCRATCH / word, "--from", "bundled", "--minutes", 2, "-o", path
+        SKETCHRNN, "train", SCRATCH / word, "--from", "bundled", "--minutes", 3, "-o", path
     )
     old, new, sample = sketchrnn.load(), sketchrnn.load(path), drawings()[::10]
     report("whole command", f"{result.seconds:.0f} s")

@@ -34,11 +34,9 @@ class Stopwatch(Reporter):
 
 @cache
 def _paper_run() -> tuple[Path, list[float]]:
-    from sketchrnn.training.run import train
-
     cats = [cat for cat in sketchrnn.read(data(CATS)) if len(cat.points) <= _PEERS_LONGEST]
     path, stopwatch = SCRATCH / "paper.sketchrnn", Stopwatch()
-    train(cats, path, Recipe(size="paper", steps=96), valid=cats[:50], reporter=stopwatch)
+    sketchrnn.train(cats, path, Recipe(size="paper", steps=96), valid=cats[:50], reporter=stopwatch)
     return path, stopwatch.steps
 
 

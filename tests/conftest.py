@@ -45,6 +45,7 @@ def cli(capsys, tmp_path, monkeypatch):
 def private_state(tmp_path_factory, monkeypatch):
     """Keeps the pad away from the drawing that a person has left on theirs."""
     monkeypatch.setenv("SKETCHRNN_STATE", str(tmp_path_factory.mktemp("state")))
+    monkeypatch.setenv("SKETCHRNN_CACHE", str(tmp_path_factory.getbasetemp() / "cache"))
     seeds = count()  # and makes its suggestions the same in every run
     monkeypatch.setattr("secrets.randbits", lambda bits: next(seeds))
 

@@ -18,8 +18,9 @@ from sketchrnn.sketch.stroke5 import END, from_stroke5
 from sketchrnn.training import stages
 from sketchrnn.training.batches import BatchMaker
 from sketchrnn.training.checkpoint import Checkpoint, checkpoint_path
+from sketchrnn.training.clarity import clearest
 from sketchrnn.training.corpus import Corpus
-from sketchrnn.training.recipe import Recipe, make_recipe
+from sketchrnn.training.recipe import Recipe, make_recipes
 
 SHAPES = {
     "box": [[(0, 0), (1, 0), (1, 1), (0, 1), (0, 0)]],
@@ -142,6 +143,44 @@ def test_a_killed_run_resumes_from_its_checkpoint(folder, cli, tmp_path):
     assert len(model.complete(start, category="box", seed=0)[0].points) > 3
 
 
+def test_a_recipe_of_two_runs_shares_its_length_and_resumes_in_the_second(folder, tmp_path):
+    class Interrupter(sketchrnn.Reporter):
+        second = False
+
+        def note(self, message):
+            self.second = message == "Run 2 of 2."
+
+        def stepped(self, status):
+            if self.second:
+                raise KeyboardInterrupt
+
+    recipe, path = tmp_path / "two.toml", tmp_path / "m.sketchrnn"
+    recipe.write_text("batch = 8\n[[run]]\nminutes = 3\n[[run]]\nminutes = 1\nseed = 5")
+    runs = make_recipes(recipe, steps=8, size="tiny", decoder_only=True)
+    with pytest.raises(KeyboardInterrupt):
+        sketchrnn.train(shapes("box", 30), path, runs, reporter=Interrupter())
+    sketchrnn.train(shapes("box", 30), path, runs, resume=True)
+    done = [(r["seed"], r["batch"], r["steps_done"]) for r in ModelFile.load(path).manifest.recipes]
+    assert done == [(0, 8, {"drawing": 6}), (5, 8, {"drawing": 2})]
+
+
+def test_training_from_python_prints_nothing_and_keeps_what_it_compiled(folder, tmp_path):
+    script = f"""
+import random, sketchrnn, numpy as np
+train = sketchrnn.train
+before = random.getstate(), np.random.get_state()[1].tolist()
+recipe = sketchrnn.Recipe(size="tiny", steps=2, decoder_only=True)
+train(sketchrnn.read({str(folder / "drawings")!r}), "m.sketchrnn", recipe)
+assert before == (random.getstate(), np.random.get_state()[1].tolist())
+"""
+    cache = tmp_path / "a cache"
+    plain = {name: value for name, value in os.environ.items() if not name.startswith("TF_")}
+    options = {"env": plain | {"SKETCHRNN_CACHE": str(cache)}, "cwd": tmp_path, "text": True}
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, **options)
+    assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
+    assert list(cache.glob("xla-*/*.pb"))
+
+
 def test_a_loss_that_is_not_finite_stops_the_run_and_keeps_the_checkpoint(folder, cli, tmp_path):
     (tmp_path / "wild.toml").write_text("learning_rate = 1e30")
     result = cli(
@@ -215,7 +254,7 @@ def test_two_workers_learn_as_one_does_from_twice_the_batch(folder, cli, tmp_pat
 def test_the_encoder_sees_every_beginning_scaled_to_its_own_box(tmp_path):
     corpus = Corpus.collect(shapes("zigzag", 50), tmp_path)
     maker = BatchMaker(corpus, PRESETS["tiny"], np.random.default_rng(0))
-    for half in (*next(maker.strokes(128)), *next(maker.drawings(128, 0, False))):
+    for half in (*next(maker.strokes(128, 0.4)), *next(maker.drawings(128, 0, False))):
         np.testing.assert_allclose(from_stroke5(half["seen"]).sizes, 255, atol=8)
     assert (half["rows"][:, :5, END] == 0).all()  # the decoder's target is always the whole
     assert len(np.unique(half["size"])) > 3
@@ -230,6 +269,16 @@ def test_the_corpus_is_on_disk_and_counts_what_it_shortens(tmp_path):
     assert corpus.drawings.lengths.max() <= 200
 
 
+def test_the_clearest_drawings_of_each_known_category_are_picked(model, house, tmp_path):
+    scribbles = [
+        Sketch([np.random.default_rng(n).uniform(0, 9, (9, 2))], "house") for n in range(2)
+    ]
+    sketches = [scribbles[0], house, scribbles[1], *shapes("box", 2)]
+    corpus = Corpus.collect(sketches, tmp_path, model.categories)
+    assert clearest(corpus, model, 0.3).members.tolist() == [1, 3, 4]
+    assert len(clearest(corpus, model, 0.3, at_least=2)) == 4
+
+
 def test_no_category_is_held_back_whole(tmp_path):
     sketches = [Sketch([[(0, 0)]], str(number % 90)) for number in range(100)]
     training, valid = Corpus.collect(sketches, tmp_path).split(np.random.default_rng(0))
@@ -238,8 +287,9 @@ def test_no_category_is_held_back_whole(tmp_path):
     assert not set(training.members) & set(valid.members)
 
 
-def test_the_committed_recipes_are_those_in_the_model(examples):
+def test_the_committed_recipe_is_the_one_in_the_model(examples):
     recorded = ModelFile.load(model_path(None)).manifest.recipes
-    for name, settings in zip(["recipe-recognizer.toml", "recipe.toml"], recorded, strict=True):
-        recipe = make_recipe(examples.parent / "models" / name)
-        assert recipe == Recipe(**{field: settings[field] for field in Recipe.__struct_fields__})
+    runs = [
+        Recipe(**{k: v for k, v in r.items() if k in Recipe.__struct_fields__}) for r in recorded
+    ]
+    assert make_recipes(examples.parent / "models/recipe.toml") == runs

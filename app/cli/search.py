@@ -6,14 +6,12 @@ from typing import Annotated
 from typer import Argument, Option
 
 import sketchrnn
-from sketchrnn import InputError, Match, Matches, extras
+from sketchrnn import InputError, Match, Matches
 from sketchrnn.files import check_writable
-from sketchrnn.inference.model_file import ModelFile, model_path
 from sketchrnn.search import methods, store
 
 from . import options
 from .console import Inputs, print_json, printable, progress_bar, say
-from .train import quiet_start
 
 _TAGS_SHOWN = 5
 
@@ -33,9 +31,7 @@ def index(
     model: options.ModelPath = None,
 ) -> None:
     """Index pictures and drawings for search. Run again, it handles only what has changed."""
-    from sketchrnn.search import indexing
     from sketchrnn.search.descriptor_table import write_table
-    from sketchrnn.search.pairs import read_pairs
 
     if pairs and method not in (None, methods.LEARNT):
         raise InputError(f"--pairs makes the method {methods.LEARNT}; leave --method out")
@@ -50,19 +46,12 @@ def index(
         with store.opened(output):
             pass
     with Inputs() as inputs, progress_bar() as advance:
-        learnt = None
-        if pairs:
-            extras.require("train", "learning from pairs")
-            base, examples = ModelFile.load(model_path(model)), read_pairs(pairs)
-            with quiet_start():
-                from sketchrnn.training.triplet import learn
-            learnt = learn(examples, base, advance)
-        summary = indexing.index(
+        summary = sketchrnn.index(
             paths,
             output,
             sketchrnn.load(model),
             method=method,
-            learnt=learnt,
+            learnt=sketchrnn.learn_pairs(pairs, model, advance) if pairs else None,
             embedder=embedder,
             on_progress=advance,
         )

@@ -1,17 +1,14 @@
 """`sketchrnn train`."""
 
-import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
 from typer import Exit, Option
 
-from sketchrnn import extras
-from sketchrnn.inference.model_file import ModelFile, model_path
+import sketchrnn
+from sketchrnn.inference.model_file import model_path
 from sketchrnn.inference.sizes import PRESETS
-from sketchrnn.training.recipe import DEFAULT_MINUTES, make_recipe
+from sketchrnn.training.recipe import DEFAULT_MINUTES, make_recipes
 from sketchrnn.training.report import DivergedError
 
 from . import options
@@ -43,7 +40,7 @@ def train(
     seed: options.Seed = None,
 ) -> None:
     """Train a model on labelled drawings."""
-    settings = make_recipe(
+    settings = make_recipes(
         recipe,
         minutes=minutes,
         steps=steps,
@@ -52,23 +49,18 @@ def train(
         decoder_only=decoder_only or None,
         recognized_only=recognized_only or None,
     )
-    start = ModelFile.load(model_path(base)) if base else None
-    for path in (*paths, *(valid or ())):
+    for path in (*paths, *(valid or ()), model_path(base)):
         path.stat()  # a mistyped path should not have to wait for TensorFlow, or cost a whole run
-    extras.require("train", "training")
-    with quiet_start():
-        from sketchrnn.training import run
-
     from .progress import TrainingProgress
 
     with Inputs() as inputs, TrainingProgress() as progress:
         try:
-            run.train(
+            sketchrnn.train(
                 inputs.read(*paths),
                 output,
                 settings,
                 valid=inputs.read(*valid) if valid else None,
-                base=start,
+                base=base,
                 resume=resume,
                 reporter=progress,
             )
@@ -79,18 +71,3 @@ def train(
             say(f"error: {error}. The last checkpoint is good: lower learning_rate, then --resume.")
             raise Exit(1) from None
         say(f"Wrote {output}")
-
-
-@contextmanager
-def quiet_start() -> Iterator[None]:
-    """TensorFlow's libraries write banners straight to the terminal as they load."""
-    os.environ["KERAS_BACKEND"] = "tensorflow"
-    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
-    terminal = os.dup(2)
-    try:
-        with Path(os.devnull).open("w") as nowhere:
-            os.dup2(nowhere.fileno(), 2)
-        yield
-    finally:
-        os.dup2(terminal, 2)
-        os.close(terminal)

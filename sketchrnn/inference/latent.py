@@ -4,8 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from sketchrnn.inference.recognizer import encoder_rows
 from sketchrnn.inference.runtime import Runtime
-from sketchrnn.sketch.sketch import Floats, Ints
+from sketchrnn.sketch.batch import Batch
+from sketchrnn.sketch.sketch import Floats, Ints, Sketch
 
 WHOLE, BEGINNING = (1, 0), (0, 1)  # the flags that follow z, and tell the decoder what it is of
 
@@ -19,10 +21,11 @@ class Reading:
     size_logits: Floats  # (B, classes of `final_size`)
 
     @classmethod
-    def of(cls, runtime: Runtime, features: Floats, categories: Ints) -> "Reading":
-        """`features` is the encoder's (1, F)."""
-        repeated = features.repeat(len(categories), axis=0)
-        result = runtime.run("plan", features=repeated, category=categories.astype(np.int32))
+    def of(cls, runtime: Runtime, sketch: Sketch, categories: Ints) -> "Reading":
+        rows = encoder_rows(Batch.of([sketch]))
+        once = {"rows": rows, "features": runtime.run("encode", rows=rows)["features"]}
+        repeated = {name: array.repeat(len(categories), axis=0) for name, array in once.items()}
+        result = runtime.run("plan", **repeated, category=categories.astype(np.int32))
         return cls(result["mean"], np.exp(result["log_variance"] / 2), result["size"])
 
     def sample(self, rows: Ints, temperature: float, rng: np.random.Generator) -> Floats:

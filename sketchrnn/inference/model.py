@@ -214,5 +214,4 @@ class Model:
     def _read(self, sketch: Sketch, categories: Ints) -> latent.Reading:
         if self._runtime is None or "encode" not in self.abilities:
             raise InputError("this model is only a decoder, so it cannot read a drawing into z")
-        features = Recognizer(self._runtime).encode(Batch.of([sketch]))["features"]
-        return latent.Reading.of(self._runtime, features, categories)
+        return latent.Reading.of(self._runtime, sketch, categories)

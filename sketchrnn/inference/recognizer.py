@@ -34,11 +34,7 @@ class Recognizer:
 
     def encode(self, batch: Batch) -> dict[str, Floats]:
         """The stroke branch's `features` and, if the model recognises, its `logits`."""
-
-        def run(part: Batch) -> dict[str, Floats]:
-            return self._runtime.run("encode", rows=to_stroke5(prepare(part, ENCODER_TOLERANCE)))
-
-        return _in_batches(run, batch)
+        return _in_batches(lambda part: self._runtime.run("encode", rows=encoder_rows(part)), batch)
 
     def look(self, batch: Batch) -> dict[str, Floats]:
         """The image branch's `features` and `logits`."""
@@ -59,6 +55,10 @@ class Recognizer:
             return softmax(weights.image_alone * image)
         fused = weights.strokes * self.encode(batch)["logits"] + weights.image * image
         return softmax(np.where(np.reshape(traced, (-1, 1)), weights.image_alone * image, fused))
+
+
+def encoder_rows(batch: Batch) -> Floats:
+    return to_stroke5(prepare(batch, ENCODER_TOLERANCE))
 
 
 def softmax(logits: Floats) -> Floats:

@@ -28,10 +28,13 @@ class Session:
         values = [onnxruntime.OrtValue.ortvalue_from_numpy(array) for array in arrays]
         options.add_external_initializers(graph.weights, values)
         self._session = onnxruntime.InferenceSession(graph.onnx, options, ["CPUExecutionProvider"])
+        self._inputs = [value.name for value in self._session.get_inputs()]
         self._outputs = [output.name for output in self._session.get_outputs()]
 
     def run(self, **inputs: np.ndarray) -> dict[str, np.ndarray]:
-        return dict(zip(self._outputs, self._session.run(self._outputs, inputs)))
+        """A model's graph takes those of the inputs that its network had a use for."""
+        wanted = {name: inputs[name] for name in self._inputs}
+        return dict(zip(self._outputs, self._session.run(self._outputs, wanted)))
 
 
 class Runtime:

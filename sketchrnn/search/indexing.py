@@ -29,7 +29,7 @@ def index(
     """Adds the pictures and drawings under `paths` to `output`, and forgets those gone from there.
 
     Those from other folders stay. `method` is added to the ones that the index has, and becomes
-    the one that `search` uses; so does `learnt`, from `sketchrnn.training.triplet.learn`.
+    the one that `search` uses; so does `learnt`, from `learn_pairs`.
     """
     output, summary = Path(output), Summary()
     method = methods.LEARNT if learnt else method or (methods.DEFAULT if embedder else None)

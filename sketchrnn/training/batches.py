@@ -22,8 +22,10 @@ from sketchrnn.training.corpus import Corpus
 Arrays = dict[str, np.ndarray]
 Halves = tuple[Arrays, Arrays]
 
-# XLA compiles once for each padded length, for some seconds, so there are few.
-PADDED_LENGTHS = np.array([16, 24, 32, 40, 48, 56, 66, 80, 104, 144, MODEL_POINTS])
+# XLA compiles once for each padded length, for some seconds, so there are few; and fewer for a
+# stage so short that compiling would cost it more than padding does.
+PADDED_LENGTHS = (16, 24, 32, 40, 48, 56, 66, 80, 104, 144, MODEL_POINTS)
+FEW_LENGTHS = (32, 48, 66, 104, MODEL_POINTS)
 _POOL = 32  # batches sorted together
 # The decoder's z: none, from the whole drawing, or from its beginning.
 _LATENT_KINDS = np.array([(0, 0), latent.WHOLE, latent.BEGINNING], dtype=np.float32)
@@ -35,15 +37,16 @@ class BatchMaker:
     corpus: Corpus
     sizes: Sizes
     rng: np.random.Generator
+    lengths: tuple[int, ...] = PADDED_LENGTHS
 
-    def strokes(self, size: int) -> Iterator[Halves]:
+    def strokes(self, size: int, unfinished: float) -> Iterator[Halves]:
         for drawings, labels in self.corpus.stream(size * _POOL, self.rng):
-            yield from self._stroke_pool(drawings, labels)
+            yield from self._stroke_pool(drawings, labels, unfinished)
 
-    def images(self, size: int) -> Iterator[Halves]:
+    def images(self, size: int, unfinished: float) -> Iterator[Halves]:
         for drawings, labels in self.corpus.stream(size, self.rng):
             drawings = alter.distort(drawings, self.rng, stretch=0.12, turn=0.08)
-            drawings = self._cut(drawings, self._some(drawings, 0.25))
+            drawings = self._cut(drawings, self._some(drawings, unfinished))
             images = render(drawings, self.sizes.image_side)
             first, second = ({"image": images[i::2], "category": labels[i::2]} for i in range(2))
             yield first, second
@@ -53,10 +56,10 @@ class BatchMaker:
         for drawings, labels in self.corpus.stream(size * _POOL, self.rng):
             yield from self._drawing_pool(drawings, labels, dropout, validating)
 
-    def _stroke_pool(self, drawings: Batch, labels: Ints) -> Iterator[Halves]:
+    def _stroke_pool(self, drawings: Batch, labels: Ints, unfinished: float) -> Iterator[Halves]:
         drawings = normalise(alter.distort(drawings, self.rng, stretch=0.12, turn=0.06))
         drawings = alter.scramble(drawings, self.rng, self._some(drawings, 0.12))
-        seen, size_class = self._glimpse(drawings, self._some(drawings, 0.4))
+        seen, size_class = self._glimpse(drawings, self._some(drawings, unfinished))
 
         def half(members: Ints, length: int) -> Arrays:
             rows = to_stroke5(seen.take(members), length)
@@ -107,7 +110,7 @@ class BatchMaker:
 
     def _pair_up(self, lengths: Ints, half: Callable[[Ints, int], Arrays]) -> Iterator[Halves]:
         groups = np.argsort(lengths, kind="stable").reshape(2 * _POOL, -1)
-        padded = PADDED_LENGTHS[np.searchsorted(PADDED_LENGTHS, lengths[groups[:, -1]])]
+        padded = np.take(self.lengths, np.searchsorted(self.lengths, lengths[groups[:, -1]]))
         for short, long in zip(self.rng.permutation(_POOL), self.rng.permutation(_POOL) + _POOL):
             yield half(groups[short], padded[short]), half(groups[long], padded[long])
 

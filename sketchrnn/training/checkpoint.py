@@ -25,6 +25,7 @@ class Position(msgspec.Struct):
     sizes: Sizes
     categories: list[str]
     drawings: int
+    run: int = 0  # of the recipe's runs
     stage: int = 0
     step: int = 0  # within the stage, like the next two
     seconds: float = 0.0

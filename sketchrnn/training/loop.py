@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import islice
@@ -33,8 +33,7 @@ class Loop:
 
     network: Network
     stages: list[Stage]
-    train: Corpus
-    valid: Corpus
+    corpora: Callable[[Stage], tuple[Corpus, Corpus]]  # to learn from, and to validate on
     checkpoint: Checkpoint
     strategy: tf.distribute.Strategy
     reporter: Reporter
@@ -57,9 +56,11 @@ class Loop:
     def _fit(self, stage: Stage) -> None:
         position = self.checkpoint.position
         recipe, sizes = position.recipe, self.network.sizes
+        train, valid = self.corpora(stage)
         # Whole passes up to the stage's limit; the same batches every time, so that checks compare.
-        count = -(-min(stage.validation_drawings, 2 * len(self.valid)) // stage.batch)
-        maker = BatchMaker(self.valid, sizes, np.random.default_rng(0))
+        count = -(-min(stage.validation_drawings, 2 * len(valid)) // stage.batch)
+        lengths = stage.lengths(recipe)
+        maker = BatchMaker(valid, sizes, np.random.default_rng(0), lengths)
         validation = list(islice(stage.batches(maker, True), count))
         learner = Learner(self.network, stage, validation[0][0], self.strategy)
         for index, value in self.checkpoint.optimizer.items():
@@ -68,7 +69,7 @@ class Loop:
         rng = np.random.default_rng(
             [recipe.seed, position.stage, position.step, worker_number(self.strategy)]
         )
-        batches = _prefetch(stage.batches(BatchMaker(self.train, sizes, rng), False))
+        batches = _prefetch(stage.batches(BatchMaker(train, sizes, rng, lengths), False))
         local = len(self.strategy.extended.worker_devices)
         began = time.monotonic() - position.seconds
         checked_seconds = position.seconds

@@ -1,5 +1,6 @@
 """What a run leaves in its folder as it goes: TensorBoard curves and sample sheets."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +17,9 @@ _SHEET_COLUMNS, _SHEET_ROWS = 8, 6
 
 
 class Monitor:
-    def __init__(self, checkpoint_path: Path, manifest: Manifest, graphs: dict[str, Graph]) -> None:
+    def __init__(
+        self, checkpoint_path: Path, manifest: Manifest, graphs: Callable[[], dict[str, Graph]]
+    ) -> None:
         self.checkpoint_path = checkpoint_path
         self._folder = checkpoint_path.parent
         self._manifest = manifest
@@ -35,7 +38,7 @@ class Monitor:
         for writer in self._writers.values():
             writer.flush()
         if status.stage == "drawing":
-            model = Model.from_file(ModelFile(self._manifest, self._graphs, weights))
+            model = Model.from_file(ModelFile(self._manifest, self._graphs(), weights))
             self._draw_sheet(model, status.step)
 
     def _draw_sheet(self, model: Model, step: int) -> None:

@@ -1,5 +1,6 @@
 """The settings of one run of training. Imports nothing heavy, so mistakes are caught at once."""
 
+import math
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -25,6 +26,11 @@ class Recipe(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     # Shares of the run for the two recogniser branches; the decoder gets the rest.
     strokes_share: Share = 0.2
     image_share: Share = 0.25
+    # Shares of what each branch is shown that are only the beginnings of drawings.
+    strokes_unfinished: Share = 0.4
+    image_unfinished: Share = 0.25
+    # The share of each category that the decoder learns from, picked by the model it starts from.
+    clearest: Annotated[float, Meta(gt=0, le=1)] = 1.0
     batch: Annotated[int, Meta(ge=2, multiple_of=2)] | None = None  # the decoder's
     recognizer_batch: Annotated[int, Meta(ge=2, multiple_of=2)] = 256
     learning_rate: Annotated[float, Meta(gt=0)] | None = None
@@ -50,13 +56,28 @@ class Recipe(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         return msgspec.structs.replace(self, **changes)
 
 
-def make_recipe(path: Path | None = None, **settings: Any) -> Recipe:
-    """Reads a TOML recipe, if there is one, and overrides it with any settings but None."""
+def make_recipes(path: Path | None = None, **settings: Any) -> list[Recipe]:
+    """Reads a TOML recipe, if there is one, and overrides it with any settings but None.
+
+    Each `[[run]]` table is one run, with the settings above the first as its defaults. A length
+    that is given is shared between the runs as their minutes are.
+    """
     given = {name: value for name, value in settings.items() if value is not None}
     try:
-        base = msgspec.toml.decode(path.read_text("utf-8-sig")) if path else {}
-        if given.keys() & {"minutes", "steps"}:
-            base |= {"minutes": None, "steps": None}
-        return msgspec.convert(base | given, Recipe)
+        common = msgspec.toml.decode(path.read_text("utf-8-sig")) if path else {}
+        tables = msgspec.convert(common.pop("run", None) or [{}], list[dict[str, Any]])
+        runs = [msgspec.convert(common | table, Recipe) for table in tables]
+        lengths = [run.minutes or DEFAULT_MINUTES for run in runs]
+        return [_overridden(run, given, n / sum(lengths)) for run, n in zip(runs, lengths)]
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise InputError(f"{path or 'training settings'}: {error}") from None
+
+
+def _overridden(recipe: Recipe, given: dict[str, Any], share: float) -> Recipe:
+    if given.keys() & {"minutes", "steps"}:
+        minutes, steps = given.get("minutes"), given.get("steps")
+        given = given | {
+            "minutes": minutes and minutes * share,
+            "steps": steps and math.ceil(steps * share),
+        }
+    return msgspec.convert(msgspec.structs.asdict(recipe) | given, Recipe)

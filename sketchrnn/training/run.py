@@ -1,11 +1,13 @@
 """`train`: from labelled drawings to one model file."""
 
-from collections.abc import Iterable
-from dataclasses import replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, partial
 from pathlib import Path
 
 import msgspec
 import numpy as np
+import tensorflow as tf
 from msgspec import structs
 
 from sketchrnn.errors import InputError
@@ -13,7 +15,7 @@ from sketchrnn.files import PathLike
 from sketchrnn.formats.reading import only_recognized
 from sketchrnn.inference.archive import check_replaceable
 from sketchrnn.inference.model import Model
-from sketchrnn.inference.model_file import Calibration, Manifest, ModelFile
+from sketchrnn.inference.model_file import Calibration, Graph, Manifest, ModelFile, model_path
 from sketchrnn.inference.sizes import PRESETS
 from sketchrnn.network.export import export
 from sketchrnn.network.network import Network
@@ -23,6 +25,7 @@ from sketchrnn.sketch.sketch import Sketch
 from sketchrnn.training import stages
 from sketchrnn.training.calibration import calibrate
 from sketchrnn.training.checkpoint import Checkpoint, Position, checkpoint_path
+from sketchrnn.training.clarity import clearest
 from sketchrnn.training.corpus import Corpus
 from sketchrnn.training.learner import choose_strategy, worker_number
 from sketchrnn.training.loop import Loop
@@ -31,85 +34,132 @@ from sketchrnn.training.recipe import Recipe
 from sketchrnn.training.rehearsal import Rehearsal
 from sketchrnn.training.report import Reporter
 
+_USUAL = Recipe()
+_FEWEST_KEPT = 500  # drawings of a category, by `clearest`; fewer would be learnt by heart
+
 
 def train(
     sketches: Iterable[Sketch],
     output: PathLike,
-    recipe: Recipe,
+    recipe: Recipe | Sequence[Recipe] = _USUAL,
     *,
     valid: Iterable[Sketch] | None = None,
-    base: ModelFile | None = None,
+    base: PathLike | None = None,
     resume: bool = False,
     reporter: Reporter | None = None,
 ) -> None:
     """Learns each sketch as its `word`, and writes the weights that did best on validation.
 
-    Without `valid`, some of the sketches are held back. `base` is a model to go on from, whose
-    categories are kept. `resume` goes on from the checkpoint of a run that was stopped.
+    Without `valid`, some of the sketches are held back. `base` is a model to go on from, or
+    "bundled"; its categories are kept. `resume` goes on from the checkpoint of a run that was
+    stopped. With several recipes, each run goes on from the one before, and writes `output`.
     """
     output, reporter = Path(output), reporter or Reporter()
     strategy = choose_strategy()  # before anything else starts TensorFlow's runtime
-    worker = worker_number(strategy)
     check_replaceable(output)
-    path = checkpoint_path(output)
-    earlier = _earlier_run(path, resume)
-    recipe = earlier.position.recipe.updated(recipe) if earlier else _suited_to(recipe, base)
-    rehearsal = Rehearsal(Model.from_file(base)) if base else None
-    if recipe.recognized_only:
-        sketches = only_recognized(sketches, reporter.note)
-    corpus = Corpus.collect(
-        rehearsal.added_to(sketches) if rehearsal else sketches,
-        output.parent,
-        base.manifest.categories if base else (),
-    )
-    training, validation = _split(corpus, valid, recipe, output.parent)
-    reporter.note(_describe(training, validation))
-
-    sizes = base.manifest.sizes if base else PRESETS[stages.choose_size(recipe, len(corpus))]
-    position = Position(recipe, sizes, corpus.categories, len(corpus))
-    checkpoint = Checkpoint(position, base.weights if base else {})
+    start = ModelFile.load(model_path(base)) if base else None
+    earlier = _earlier_run(checkpoint_path(output), resume)
+    recipes = [recipe] if isinstance(recipe, Recipe) else list(recipe)
+    recipes = [_suited_to(each, start) for each in recipes]
+    if recipes[0].clearest < 1 and not (start and "recognize" in start.manifest.abilities):
+        raise InputError("`clearest` needs a model that recognises: an earlier run, or --from")
+    first = earlier.position.run if earlier else 0
+    if first >= len(recipes):
+        raise InputError(f"{output} was stopped in run {first + 1}; give the same recipe")
     if earlier:
-        checkpoint = _continued(earlier, position, path)
-    shape = (checkpoint.position.sizes, len(corpus.categories), recipe.decoder_only)
-    with strategy.scope(), seeded(recipe.seed):
-        network = Network(*shape, stages.product_dtype(recipe))
-    network.set_weights(checkpoint.weights)
+        recipes[first] = earlier.position.recipe.updated(recipes[first])
 
+    rehearsal = Rehearsal(Model.from_file(start)) if start else None
+    if recipes[0].recognized_only:
+        sketches = only_recognized(sketches, reporter.note)
+    known = start.manifest.categories if start else []
+    everything = rehearsal.added_to(sketches) if rehearsal else sketches
+    corpus = Corpus.collect(everything, output.parent, known)
+    training, validation = _split(corpus, valid, recipes[0], output.parent)
+    reporter.note(_describe(training, validation))
     kept = 0  # old categories whose recogniser must not change
-    if base and rehearsal and rehearsal.absent:
+    if start and rehearsal and rehearsal.absent:
         training, validation = rehearsal.balanced(training), rehearsal.balanced(validation)
-        kept = len(base.manifest.categories) * ("recognize" in base.manifest.abilities)
-    plan = stages.plan_stages(recipe, network, training, kept, continued=base is not None)
+        kept = len(known) * ("recognize" in start.manifest.abilities)
 
-    with seeded(0):
-        graphs = export(Network(*shape))
-    abilities = ["draw", *["encode"] * network.encodes, *["recognize"] * network.recognizes]
-    manifest = Manifest(abilities=abilities, sizes=network.sizes, categories=corpus.categories)
-    monitor = Monitor(path, manifest, graphs) if worker == 0 else None
-    Loop(network, plan, training, validation, checkpoint, strategy, reporter, monitor).run()
-    if worker:
-        return
+    trainer = _Trainer(output, training, validation, kept, strategy, reporter)
+    file = ModelFile.load(output) if first else start
+    for number in range(first, len(recipes)):
+        if len(recipes) > 1:
+            reporter.note(f"Run {number + 1} of {len(recipes)}.")
+        file = trainer.run(number, _suited_to(recipes[number], file), file, earlier)
+        earlier = None
+    if not worker_number(strategy):
+        checkpoint_path(output).unlink()
+        if file and rehearsal and rehearsal.absent:
+            for sentence in rehearsal.losses(Model.from_file(file)):
+                reporter.note(sentence)
 
-    file = ModelFile(manifest, graphs, checkpoint.weights)
-    calibration = base.manifest.calibration if base and kept else Calibration()
-    if network.recognizes and not kept:
-        calibration = calibrate(Model.from_file(file).recognizer, validation)
-    run = {"drawings": len(training), "steps_done": checkpoint.position.steps_done}
-    recipes = (*(base.manifest.recipes if base else ()), msgspec.to_builtins(recipe) | run)
-    file = replace(
-        file, manifest=structs.replace(manifest, calibration=calibration, recipes=recipes)
-    )
-    file.save(output)
-    path.unlink()
-    if rehearsal and rehearsal.absent:
-        for sentence in rehearsal.losses(Model.from_file(file)):
-            reporter.note(sentence)
+
+@dataclass
+class _Trainer:
+    output: Path
+    training: Corpus
+    validation: Corpus
+    kept: int
+    strategy: tf.distribute.Strategy
+    reporter: Reporter
+
+    def run(
+        self, number: int, recipe: Recipe, base: ModelFile | None, earlier: Checkpoint | None
+    ) -> ModelFile:
+        """One recipe, from `base` or from where an `earlier` attempt at it stopped."""
+        training, path = self.training, checkpoint_path(self.output)
+        sizes = base.manifest.sizes if base else PRESETS[stages.choose_size(recipe, len(training))]
+        position = Position(recipe, sizes, training.categories, len(training), number)
+        checkpoint = Checkpoint(position, base.weights if base else {})
+        if earlier:
+            checkpoint = _continued(earlier, position, path)
+        shape = (checkpoint.position.sizes, len(training.categories), recipe.decoder_only)
+        with self.strategy.scope(), seeded(recipe.seed):
+            network = Network(*shape, stages.product_dtype(recipe))
+        network.set_weights(checkpoint.weights)
+        known = len(base.manifest.categories) if base else 0
+        plan = stages.plan_stages(recipe, network, training, self.kept, known)
+
+        @cache  # exporting takes seconds, which the first step need not wait for
+        def graphs() -> dict[str, Graph]:
+            with seeded(0):
+                return export(Network(*shape))
+
+        abilities = ["draw", *["encode"] * network.encodes, *["recognize"] * network.recognizes]
+        manifest = Manifest(abilities=abilities, sizes=shape[0], categories=training.categories)
+        monitor = None if worker_number(self.strategy) else Monitor(path, manifest, graphs)
+
+        def corpora(stage: stages.Stage) -> tuple[Corpus, Corpus]:
+            if not base or recipe.clearest == 1 or "decoder" not in stage.parts:
+                return training, self.validation
+            self.reporter.note(f"Picking the clearest {recipe.clearest:.0%} of each category.")
+            pick = partial(clearest, judge=Model.from_file(base), share=recipe.clearest)
+            return pick(training, at_least=_FEWEST_KEPT), pick(self.validation)
+
+        Loop(network, plan, corpora, checkpoint, self.strategy, self.reporter, monitor).run()
+
+        # Rounded as the file's are, so that going on at once is the same as going on from it.
+        weights = {name: array.astype(np.float16) for name, array in checkpoint.weights.items()}
+        file = ModelFile(manifest, graphs(), weights)
+        calibration = base.manifest.calibration if base and self.kept else Calibration()
+        if network.recognizes and not self.kept:
+            calibration = calibrate(Model.from_file(file).recognizer, self.validation)
+        done = {"drawings": len(training), "steps_done": checkpoint.position.steps_done}
+        recipes = (*(base.manifest.recipes if base else ()), msgspec.to_builtins(recipe) | done)
+        manifest = structs.replace(manifest, calibration=calibration, recipes=recipes)
+        file = replace(file, manifest=manifest)
+        if monitor:
+            file.save(self.output)
+        return file
 
 
 def _earlier_run(path: Path, resume: bool) -> Checkpoint | None:
     if resume:
         return Checkpoint.load(path)
-    if path.exists() and ((position := Checkpoint.load(path).position).stage or position.step):
+    at = Checkpoint.load(path).position if path.exists() else None
+    if at and (at.run or at.stage or at.step):
         raise InputError(f"{path.parent} holds an unfinished run; add --resume, or delete it")
     return None
 

@@ -6,14 +6,15 @@ from dataclasses import dataclass, replace
 from sketchrnn.hardware import has_bfloat16
 from sketchrnn.network import losses
 from sketchrnn.network.network import Network
-from sketchrnn.training.batches import BatchMaker, Halves
+from sketchrnn.training.batches import FEW_LENGTHS, PADDED_LENGTHS, BatchMaker, Halves
 from sketchrnn.training.corpus import Corpus
-from sketchrnn.training.recipe import Recipe
+from sketchrnn.training.recipe import DEFAULT_MINUTES, Recipe
 
 Loss = Callable[[Network, losses.Tensors], losses.Tensors]
 
 _HEAD_RATE = 5e-3
 _SCARCE = 50_000  # drawings; with fewer, a network soon learns them by heart
+_SHORT_STAGE = 4  # minutes
 _WARM_UP_STEPS = 20
 _DECAY_SHARE = 0.6
 _ANNEAL_SHARE = 0.3
@@ -32,6 +33,11 @@ class Stage:
     weight_decay: float
     xla: bool = True
     kept_categories: int = 0  # the first so many, which a head must go on scoring as it did
+    new_from: int | None = None  # the first category whose embedding has everything to learn
+
+    def lengths(self, recipe: Recipe) -> tuple[int, ...]:
+        short = not recipe.steps and self.share * (recipe.minutes or DEFAULT_MINUTES) < _SHORT_STAGE
+        return FEW_LENGTHS if short else PADDED_LENGTHS
 
     def rate(self, step: int, progress: float) -> float:
         """Warms up, holds, then falls in a straight line to nothing."""
@@ -55,19 +61,18 @@ def product_dtype(recipe: Recipe) -> str:
 
 
 def plan_stages(
-    recipe: Recipe, network: Network, corpus: Corpus, kept: int, continued: bool
+    recipe: Recipe, network: Network, corpus: Corpus, kept: int, known: int
 ) -> list[Stage]:
     """The recogniser learns several times faster than the decoder, so it goes first, alone.
 
-    With `kept` categories to protect, only the new categories' part of its heads may change.
+    `known` categories come from an earlier model. With `kept` categories to protect, only the new
+    categories' part of the recogniser's heads may change.
     """
     scarce, paper = len(corpus) < _SCARCE, recipe.size == "paper"
-    batch = recipe.batch or (100 if paper else 128)
+    batch = recipe.batch or (100 if paper else 64 if known and scarce else 128)
     dropout = (0.1 if scarce or paper else 0.0) if recipe.dropout is None else recipe.dropout
     decay = (0.1 if scarce else 0.02) if recipe.weight_decay is None else recipe.weight_decay
-    rate = recipe.learning_rate or (
-        (5e-4 if scarce else 1.5e-3) if continued else 3e-3 * (1 + scarce)
-    )
+    rate = recipe.learning_rate or ((1e-3 if scarce else 1.5e-3) if known else 3e-3 * (1 + scarce))
     drawing = Stage(
         "drawing",
         share=1,
@@ -75,22 +80,23 @@ def plan_stages(
         parts=("decoder", "latent", "size"),
         batch=batch,
         batches=lambda maker, validating: maker.drawings(batch, dropout, validating),
-        validation_drawings=1024,
+        validation_drawings=512 if scarce else 1024,
         learning_rate=rate,
         weight_decay=decay,
+        new_from=known if 0 < known < len(corpus.categories) else None,
     )
     if not network.recognizes:  # no guess depends on the encoder, so it may learn for z alone
         return [replace(drawing, parts=(*drawing.parts, "encoder"))]
 
     size = recipe.recognizer_batch
-    branch = replace(drawing, batch=size, validation_drawings=8192)
+    branch = replace(drawing, batch=size, validation_drawings=8192, new_from=None)
     strokes = replace(
         branch,
         name="strokes",
         share=recipe.strokes_share,
         loss=losses.stroke_loss,
         parts=("stroke_head", "encoder", "size"),
-        batches=lambda maker, _: maker.strokes(size),
+        batches=lambda maker, _: maker.strokes(size, recipe.strokes_unfinished),
     )
     image = replace(
         branch,
@@ -98,12 +104,12 @@ def plan_stages(
         share=recipe.image_share,
         loss=losses.image_loss,
         parts=("image_head", "image"),
-        batches=lambda maker, _: maker.images(size),
+        batches=lambda maker, _: maker.images(size, recipe.image_unfinished),
         xla=False,  # on a CPU, its convolutions are half as fast as TensorFlow's own
     )
     branches = [strokes, image]
     if kept:
-        haste = 0.5 if len(corpus.categories) > kept else 0
+        haste = 0.3 if len(corpus.categories) > kept else 0
         branches = [
             replace(
                 b,
@@ -111,6 +117,7 @@ def plan_stages(
                 share=b.share * haste,
                 kept_categories=kept,
                 learning_rate=_HEAD_RATE,
+                xla=False,  # the stage is over before compiling would pay
             )
             for b in branches
         ]

@@ -8,14 +8,15 @@ import tensorflow as tf
 from keras import ops
 
 from sketchrnn.errors import InputError
+from sketchrnn.files import PathLike
 from sketchrnn.inference.mixture import Tensor
-from sketchrnn.inference.model_file import ModelFile
+from sketchrnn.inference.model_file import ModelFile, model_path
 from sketchrnn.network.embedding import ShapeEmbedding
 from sketchrnn.network.export import to_graph
 from sketchrnn.network.weights import Weights, seeded
 from sketchrnn.search.methods.triplet import SIDE, Triplet
 from sketchrnn.search.outlines import Outlines
-from sketchrnn.search.pairs import Pairs
+from sketchrnn.search.pairs import Pairs, read_pairs
 from sketchrnn.search.summary import Progress, unwatched
 from sketchrnn.sketch import alter
 from sketchrnn.sketch.render import Pixels
@@ -31,8 +32,14 @@ _SOFTNESS = 0.06  # of the margin, in cosine
 _MEAN_SAMPLE = 512
 
 
-def learn(pairs: Pairs, base: ModelFile, on_progress: Progress = unwatched) -> Triplet:
-    """Starts from the image branch of `base`, which stays as it is: few pairs would spoil it."""
+def learn_pairs(
+    folder: PathLike, model: PathLike | None = None, on_progress: Progress = unwatched
+) -> Triplet:
+    """Learns from the `sketches/` and `photos/` in a folder. Give the result to `index`.
+
+    It builds on the model's image branch, which stays as it is: few pairs would spoil it.
+    """
+    pairs, base = read_pairs(folder), ModelFile.load(model_path(model))
     if "recognize" not in base.manifest.abilities:
         raise InputError("learning from pairs starts from a model that recognises drawings")
     rng, count = np.random.default_rng(0), len(pairs.sketches)

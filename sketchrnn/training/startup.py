@@ -1,0 +1,50 @@
+"""Importing TensorFlow quietly, and so that it keeps what XLA compiles."""
+
+import os
+import platform
+import sys
+import zlib
+from contextlib import suppress
+from importlib.metadata import packages_distributions, version
+from pathlib import Path
+
+import platformdirs
+
+from sketchrnn import extras
+from sketchrnn.hardware import processor_features
+
+_CACHE_BYTES = 1 << 30  # a run leaves about 100 MB
+
+
+def start_tensorflow(purpose: str) -> None:
+    """Leaves alone a TensorFlow that the program has already imported, and set up its own way."""
+    extras.require("train", purpose)
+    if "tensorflow" in sys.modules:
+        return
+    os.environ["KERAS_BACKEND"] = "tensorflow"
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    with suppress(OSError):  # with nowhere to write, training only starts more slowly
+        os.environ.setdefault("TF_XLA_FLAGS", f'--tf_xla_persistent_cache_directory="{_cache()}"')
+    terminal = os.dup(2)
+    try:  # its libraries write banners straight to the terminal as they load
+        with Path(os.devnull).open("w") as nowhere:
+            os.dup2(nowhere.fileno(), 2)
+        import keras  # noqa: F401
+    finally:
+        os.dup2(terminal, 2)
+        os.close(terminal)
+
+
+def _cache() -> Path:
+    """Machine code suits one processor and one build, and a home folder may be shared."""
+    root = Path(os.environ.get("SKETCHRNN_CACHE") or platformdirs.user_cache_dir("sketchrnn"))
+    used = 0
+    for file in sorted(root.glob("xla-*/*.pb"), key=lambda file: -file.stat().st_mtime):
+        if (used := used + file.stat().st_size) > _CACHE_BYTES:
+            file.unlink()
+    builds = [version(name) for name in packages_distributions()["tensorflow"]]
+    maker = f"{platform.node()} {processor_features()} {builds}"
+    folder = root / f"xla-{zlib.crc32(maker.encode()):08x}"
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "writable").touch()
+    return folder
