@@ -14,6 +14,7 @@ MODULES = (
     "million",
     "symbols",
     "pad",
+    "everything",
 )
 
 

@@ -60,12 +60,6 @@ print(sorted(timeit.repeat(read, "import gc; gc.enable()", number=1, repeat=9))[
     report("sketchrnn", f"{ours * 1000:.0f} ms ({theirs / ours:.1f}x)")
 
 
-def simplifying() -> None:
-    """One stroke of 1,000 points."""
-    stroke = sketchrnn.Sketch([np.random.default_rng(0).normal(size=(1000, 2)).cumsum(axis=0)])
-    report("simplify", f"{timed(lambda: sketchrnn.simplify(stroke), times=9) * 1000:.2f} ms")
-
-
 def growth() -> None:
     """`convert` on an input, and on one of ten times the size."""
     cats = list(sketchrnn.read(data(_CATS)))
@@ -111,4 +105,4 @@ def refusals() -> None:
         report(name, f"{result.seconds:.2f} s, {result.megabytes:.0f} MB")
 
 
-BENCHMARKS = (fidelity, reading, simplifying, growth, refusals)
+BENCHMARKS = (fidelity, reading, growth, refusals)

@@ -1,7 +1,10 @@
+import io
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from PIL import Image
 from strategies import batches, sketches
 
 import sketchrnn
@@ -147,3 +150,8 @@ def test_raw_drawings_simplify_like_googles(data):
     raw = [s for s in sketchrnn.read(data / "formats/raw") if s.info["key_id"] in twins]
     assert len(raw) > 40
     assert np.mean([chamfer(sketchrnn.simplify(s), twins[s.info["key_id"]]) for s in raw]) < 1
+
+
+def test_a_notebook_shows_the_ink(house):
+    shown = Image.open(io.BytesIO(house._repr_png_())).convert("L")
+    assert (shown.size, shown.getextrema()) == ((200, 200), (0, 255))

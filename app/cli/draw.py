@@ -1,8 +1,9 @@
 """The commands that draw: generate, complete, vary and interpolate."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict
-from itertools import count
+from functools import partial
+from itertools import chain, count, tee
 from typing import Annotated, Any
 
 from typer import Argument, Option
@@ -10,6 +11,7 @@ from typer import Argument, Option
 import sketchrnn
 from sketchrnn import Sketch
 from sketchrnn.inference.artist import CANDIDATES, TEMPERATURE, Style
+from sketchrnn.inference.runtime import streamed
 
 from . import options
 from .console import Inputs, save, say
@@ -29,11 +31,11 @@ def generate(
     each: options.Each = "svg",
 ) -> None:
     """Draw new sketches."""
-    styles, artist = _styles(temperature, candidates, seed), sketchrnn.load(model)
+    style, artist = Style(temperature, candidates, seed), sketchrnn.load(model)
     for category in categories:
         artist.categories.require(category)
-    drawn = (s for name in categories for s in artist.generate(name, n, **next(styles)))
-    save(drawn, output, each, animate, n * len(categories))
+    drawn = _each(partial(artist.generate, n=n), categories, style)
+    save(chain.from_iterable(drawn), output, each, animate, n * len(categories))
 
 
 def complete(
@@ -52,13 +54,12 @@ def complete(
     each: options.Each = "svg",
 ) -> None:
     """Finish each drawing in a file. Its own strokes stay as they are."""
-    styles, artist = _styles(temperature, candidates, seed), sketchrnn.load(model)
+    style, artist = Style(temperature, candidates, seed), sketchrnn.load(model)
+    finish = partial(artist.complete, n=n, category=category, unconditional=unconditional)
 
     def endings(inputs: Inputs) -> Iterator[Sketch]:
-        for number, sketch in enumerate(inputs.read(file), 1):
-            found = artist.complete(
-                sketch, n, category=category, unconditional=unconditional, **next(styles)
-            )
+        asked, sketches = tee(inputs.read(file))
+        for number, found, sketch in zip(count(1), _each(finish, asked, style), sketches):
             if found[0] == sketch:
                 say(
                     f"{file}: drawing {number} looks like a finished {found[0].word}; left as it is"
@@ -87,17 +88,15 @@ def vary(
     """Redraw each drawing in a file, with variations or as another category."""
     if sweep and n != 1:
         raise sketchrnn.InputError("give -n or --sweep, not both")
-    styles, artist = _styles(temperature, candidates, seed), sketchrnn.load(model)
+    style, artist = Style(temperature, candidates, seed), sketchrnn.load(model)
+
+    def redraw(sketch: Sketch, temperature: float, **rest: Any) -> list[Sketch]:
+        heats = SWEEP if sweep else [temperature]
+        redrawn = (artist.vary(sketch, n, category=category, temperature=t, **rest) for t in heats)
+        return list(chain.from_iterable(redrawn))
+
     with Inputs(output) as inputs:
-        variations = (
-            variation
-            for sketch in inputs.read(file)
-            for heat in (SWEEP if sweep else [temperature])
-            for variation in artist.vary(
-                sketch, n, category=category, **dict[str, Any](next(styles), temperature=heat)
-            )
-        )
-        save(variations, output, each, animate, n)
+        save(chain.from_iterable(_each(redraw, inputs.read(file), style)), output, each, animate, n)
 
 
 def interpolate(
@@ -113,12 +112,19 @@ def interpolate(
     each: options.Each = "svg",
 ) -> None:
     """Turn the first drawing of one file into the first of another, step by step."""
-    styles, artist = _styles(temperature, candidates, seed), sketchrnn.load(model)
+    style, artist = Style(temperature, candidates, seed), sketchrnn.load(model)
     ends = next(sketchrnn.read(first)), next(sketchrnn.read(last))
-    save(artist.interpolate(*ends, n, **next(styles)), output, each, animate)
+    save(artist.interpolate(*ends, n, **asdict(style)), output, each, animate)
 
 
-def _styles(temperature: float, candidates: int, seed: int | None) -> Iterator[dict[str, Any]]:
-    """Sampling arguments for one call after another. The first has `seed`, as the API would."""
-    style = asdict(Style(temperature, candidates, seed))
-    return (style | {"seed": None if seed is None else seed + (call << 32)} for call in count())
+def _each(
+    draw: Callable[..., list[Sketch]], subjects: Iterable[object], style: Style
+) -> Iterator[list[Sketch]]:
+    """On every core. Each subject has a seed of its own; the first has the one that was given."""
+
+    def one(job: tuple[int, object]) -> list[Sketch]:
+        number, subject = job
+        seed = None if style.seed is None else style.seed + (number << 32)
+        return draw(subject, **asdict(style) | {"seed": seed})
+
+    return streamed(one, enumerate(subjects))

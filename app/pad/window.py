@@ -231,6 +231,10 @@ def _open_window(size: tuple[int, int]) -> pygame.Window:
         pygame.display.init()
         if pygame.display.get_driver() == "offscreen" and "SDL_VIDEODRIVER" not in os.environ:
             raise pygame.error("no display was found")
+        if pygame.display.get_driver() == "x11":
+            # X takes pixels through shared memory. OpenGL would cost 100 MB, and with no graphics
+            # card, most of each frame.
+            os.environ.setdefault("SDL_FRAMEBUFFER_ACCELERATION", "0")
         pygame.font.init()
         window = pygame.Window("sketchrnn", size, resizable=True, allow_high_dpi=True)
     except pygame.error as error:

@@ -18,6 +18,7 @@ from sketchrnn.inference.archive import (
     read_arrays,
     write_archive,
 )
+from sketchrnn.inference.quantising import stored_name
 from sketchrnn.inference.sizes import Sizes
 from sketchrnn.sketch.prepare import BOX, ENCODER_TOLERANCE, MODEL_POINTS, TOLERANCE
 
@@ -81,7 +82,8 @@ class ModelFile:
                 for name in names_in(archive, "graphs", ".onnx")
             }
             weights = read_arrays(archive, "weights")
-            if missing := {n for graph in graphs.values() for n in graph.weights} - set(weights):
+            needed = {stored_name(name) for graph in graphs.values() for name in graph.weights}
+            if missing := needed - set(weights):
                 raise KeyError(min(missing))
             return cls(msgspec.json.decode(archive.read(MANIFEST), type=Manifest), graphs, weights)
 

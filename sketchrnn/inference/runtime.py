@@ -2,14 +2,16 @@
 
 import os
 import threading
-from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
 import numpy as np
 import onnxruntime
 
 from sketchrnn.inference.model_file import Graph, ModelFile
+from sketchrnn.inference.quantising import weight_for
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -22,9 +24,8 @@ class Session:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # whole batches run side by side: see `in_parallel`
         options.log_severity_level = 3
-        # Batches differ in shape from call to call, and these would hold memory for every shape.
-        options.enable_cpu_mem_arena = options.enable_mem_pattern = False
-        arrays = [weights[name].astype(np.float32) for name in graph.weights]
+        options.enable_mem_pattern = False  # it keeps a plan for every shape of batch, for ever
+        arrays = [weight_for(name, weights) for name in graph.weights]
         values = [onnxruntime.OrtValue.ortvalue_from_numpy(array) for array in arrays]
         options.add_external_initializers(graph.weights, values)
         self._session = onnxruntime.InferenceSession(graph.onnx, options, ["CPUExecutionProvider"])
@@ -55,11 +56,20 @@ class Runtime:
 
 def in_parallel(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
     """`map` on one thread for each core. ONNX Runtime releases the GIL while it computes."""
-    if len(items) <= 1:
-        return list(map(function, items))
-    pool = ThreadPoolExecutor(os.cpu_count())
+    return list((streamed if len(items) > 1 else map)(function, items))
+
+
+def streamed(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """Like `in_parallel`, for more items than memory holds: it keeps only a few ahead."""
+    cores, coming = os.cpu_count() or 1, deque[Future[Result]]()
+    pool = ThreadPoolExecutor(cores)
     try:
-        return list(pool.map(function, items))
+        for item in items:
+            coming.append(pool.submit(function, item))
+            if len(coming) > 2 * cores:
+                yield coming.popleft().result()
+        while coming:
+            yield coming.popleft().result()
     finally:
         pool.shutdown(cancel_futures=True)  # so that Ctrl-C does not wait for the queue
 

@@ -8,7 +8,8 @@ from PIL import Image, ImageDraw, ImageFont, ImageOps
 from sketchrnn.errors import InputError
 from sketchrnn.files import replacing
 from sketchrnn.search.gallery import Gallery, Matches
-from sketchrnn.search.pictures import THUMBNAIL_SIDE, picture_of
+from sketchrnn.search.pictures import THUMBNAIL_SIDE
+from sketchrnn.sketch.render import portrait
 from sketchrnn.sketch.sketch import Sketch
 
 MAX_PICTURES = 2_500
@@ -41,7 +42,7 @@ def write_sheet(gallery: Gallery, results: Sequence[tuple[Sketch, Matches]], pat
         pen.text((left + _CELL / 2, top + _CELL), shown, "#555", font, anchor="ma")
 
     for number, (sketch, matches) in enumerate(results):
-        query = sketch.info.get("photo") or picture_of(sketch, THUMBNAIL_SIDE)
+        query = sketch.info.get("photo") or portrait(sketch, THUMBNAIL_SIDE)
         query = ImageOps.expand(ImageOps.contain(query, (THUMBNAIL_SIDE,) * 2), 2, "#555")
         caption = "by shape alone" if matches.unknown else Path(sketch.source).name
         place(query, caption, 0, number * lines)

@@ -12,7 +12,8 @@ from PIL import Image
 
 from sketchrnn.errors import InputError
 from sketchrnn.search import store
-from sketchrnn.search.pictures import THUMBNAIL_SIDE, load_picture, picture_of
+from sketchrnn.search.pictures import THUMBNAIL_SIDE, load_picture
+from sketchrnn.sketch.render import portrait
 from sketchrnn.sketch.sketch import Sketch
 
 
@@ -80,7 +81,7 @@ class Contents:
 
     def picture(self, item: Item, side: int) -> Image.Image:
         if item.number is not None:
-            return picture_of(self.drawing(item), side)
+            return portrait(self.drawing(item), side)
         with store.opened(self.index) as database:
             query = "SELECT jpeg FROM thumbnails JOIN files USING (digest) WHERE path = ?"
             stored = database.execute(query, [os.fsencode(item.path)]).fetchone()

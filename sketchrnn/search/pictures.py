@@ -4,14 +4,10 @@ import io
 import os
 from pathlib import Path
 
-import numpy as np
 from PIL import Image
 
 from sketchrnn.errors import InputError
 from sketchrnn.formats.picture import flattened, open_picture
-from sketchrnn.sketch.batch import Batch
-from sketchrnn.sketch.render import draw, fit
-from sketchrnn.sketch.sketch import Sketch
 
 EXTENSIONS = {".jpg", ".jpeg", ".png", ".webp", ".gif", ".bmp", ".tif", ".tiff", ".svg"}
 THUMBNAIL_SIDE = 160
@@ -31,12 +27,6 @@ def load_picture(path: Path, side: int) -> Image.Image:
             raise InputError(f"not an SVG picture ({error})") from None
         pixels = pygame.image.tobytes(surface, "RGBA")
         return flattened(Image.frombytes("RGBA", surface.get_size(), pixels), "white")
-
-
-def picture_of(sketch: Sketch, side: int) -> Image.Image:
-    page = np.full((side, side), 255, np.uint8)
-    draw(page, fit(Batch.of([sketch]), side, side / 14).sketches()[0].strokes, (0,), side / 70)
-    return Image.fromarray(page).convert("RGB")
 
 
 def thumbnail_of(picture: Image.Image) -> bytes:

@@ -6,10 +6,11 @@ from itertools import pairwise
 import cv2
 import numpy as np
 from numpy.typing import NDArray
+from PIL import Image
 
 from sketchrnn.sketch.batch import Batch
 from sketchrnn.sketch.prepare import BOX, normalise
-from sketchrnn.sketch.sketch import Floats
+from sketchrnn.sketch.sketch import Floats, Sketch
 
 Pixels = NDArray[np.uint8]
 
@@ -45,6 +46,13 @@ def fit(batch: Batch, side: float, margin: float) -> Batch:
     batch = normalise(batch)
     centred = batch.points - batch.spread(batch.extents) / 2
     return batch.with_points(centred * ((side - 2 * margin) / BOX) + side / 2)
+
+
+def portrait(sketch: Sketch, side: int) -> Image.Image:
+    """Black on white, in RGB, for people to look at."""
+    page = np.full((side, side), 255, np.uint8)
+    draw(page, fit(Batch.of([sketch]), side, side / 14).sketches()[0].strokes, (0,), side / 70)
+    return Image.fromarray(page).convert("RGB")
 
 
 def render(batch: Batch, side: int) -> Pixels:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import accumulate, pairwise
 from typing import Any
@@ -116,6 +117,14 @@ class Sketch:
     def __repr__(self) -> str:
         label = "" if self.word is None else f" {self.word!r}"
         return f"<Sketch{label}: {len(self.ends)} strokes, {len(self.points)} points>"
+
+    def _repr_png_(self) -> bytes:
+        """How a notebook shows it."""
+        from sketchrnn.sketch.render import portrait  # which itself needs this module
+
+        file = io.BytesIO()
+        portrait(self, 200).save(file, "PNG")
+        return file.getvalue()
 
 
 def check_point_count(count: int) -> None:

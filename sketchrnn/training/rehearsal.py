@@ -5,10 +5,12 @@ The drawings that it first learnt from are not to hand, so it rehearses its own 
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 
 from sketchrnn.inference.model import Model
+from sketchrnn.inference.runtime import streamed
 from sketchrnn.sketch.sketch import Sketch
 from sketchrnn.training.corpus import Corpus
 
@@ -61,12 +63,12 @@ class Rehearsal:
         )
 
     def _samples(self, model: Model, total: int, temperature: float, seed: int) -> Iterator[Sketch]:
-        for place in sorted(self.absent):
+        def sample(place: int) -> list[Sketch]:
             count = min(_MOST_EACH, max(1, total // len(self.absent)))
             word, stream = self._base.categories[place], 2 * place + seed
-            yield from model.generate(
-                word, count, temperature=temperature, candidates=1, seed=stream
-            )
+            return model.generate(word, count, temperature=temperature, candidates=1, seed=stream)
+
+        return chain.from_iterable(streamed(sample, sorted(self.absent)))
 
 
 def _recognised(model: Model, sketches: list[Sketch]) -> float:
