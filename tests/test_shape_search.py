@@ -230,8 +230,18 @@ def test_bad_records_are_reported_and_sidecars_are_not(cli, photos, doodles, tmp
 def test_only_the_default_takes_very_many_drawings(cli, drawings, examples, monkeypatch):
     monkeypatch.setattr(descriptors, "MAX_DRAWINGS", 100)
     cli("index", "drawings", "-o", "my.index")
-    assert "has 120" in cli("index", "drawings", "-o", "my.index", "--method", "sift").err
+    assert "at most 100" in cli("index", "drawings", "-o", "my.index", "--method", "sift").err
     assert first(cli, examples / "house.svg")["tags"][0]["word"] == "house"
+
+
+def test_mistakes_cost_no_file_and_leave_no_index(cli, drawings, tmp_path, monkeypatch):
+    monkeypatch.setattr(descriptors, "MAX_DRAWINGS", 10)
+    arguments, before = ("index", "drawings", "-o", "my.index"), (drawings / "c.csv").read_bytes()
+    assert "will not be replaced" in cli(*arguments, "--csv", "drawings/c.csv").err
+    assert "give --pairs" in cli(*arguments, "--method", "triplet").err
+    assert "at most 10 drawings" in cli(*arguments, "--method", "ehd").err
+    assert (drawings / "c.csv").read_bytes() == before
+    assert not (tmp_path / "my.index").exists()
 
 
 def test_shapes_and_drawings_need_neither_pytorch_nor_tensorflow(photos, drawings, tmp_path):

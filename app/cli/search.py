@@ -31,17 +31,16 @@ def index(
     model: options.ModelPath = None,
 ) -> None:
     """Index pictures and drawings for search. Run again, it handles only what has changed."""
-    from sketchrnn.search.descriptor_table import write_table
+    from sketchrnn.search.descriptor_table import check_replaceable, write_table
 
     if pairs and method not in (None, methods.LEARNT):
         raise InputError(f"--pairs makes the method {methods.LEARNT}; leave --method out")
-    if csv and csv.suffix.lower() != ".csv":
-        raise InputError(f"{csv}: the table's name must end in .csv")
     # Mistakes are told before the minutes of work, not after.
     for path in paths:
         path.stat()
-    for path in filter(None, (output, csv)):
-        check_writable(path)
+    if csv:
+        check_replaceable(csv)
+    check_writable(output)
     if output.exists():
         with store.opened(output):
             pass

@@ -9,6 +9,7 @@ from typing import TypeVar
 
 import numpy as np
 import onnxruntime
+from threadpoolctl import threadpool_limits
 
 from sketchrnn.inference.model_file import Graph, ModelFile
 from sketchrnn.inference.quantising import weight_for
@@ -57,6 +58,12 @@ class Runtime:
 def in_parallel(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
     """`map` on one thread for each core. ONNX Runtime releases the GIL while it computes."""
     return list((streamed if len(items) > 1 else map)(function, items))
+
+
+def in_bulk(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    """`in_parallel` for long work that multiplies in NumPy, whose idle threads would spin."""
+    with threadpool_limits(1, "blas"):
+        return in_parallel(function, items)
 
 
 def streamed(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:

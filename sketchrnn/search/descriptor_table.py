@@ -4,11 +4,25 @@ import csv
 import io
 from pathlib import Path
 
-from sketchrnn.files import PathLike, replacing
+from sketchrnn.errors import InputError
+from sketchrnn.files import PathLike, check_writable, replacing
 from sketchrnn.formats.kaggle_csv import guarded
 from sketchrnn.search import methods
 from sketchrnn.search.gallery import Gallery
 from sketchrnn.search.scorers import ShapeScorer
+
+_COLUMNS = ("path", "number", "word")
+
+
+def check_replaceable(path: Path) -> None:
+    """Lets a table replace an earlier one, but not a CSV of drawings or of anything else."""
+    if path.suffix.lower() != ".csv":
+        raise InputError(f"{path}: the table's name must end in .csv")
+    check_writable(path)
+    if path.exists():
+        with path.open("rb") as file:
+            if (start := file.read(64)) and not start.startswith(",".join(_COLUMNS).encode()):
+                raise InputError(f"{path}: exists and is another table, so it will not be replaced")
 
 
 def write_table(gallery: Gallery, path: PathLike, method: str | None = None) -> None:
@@ -18,7 +32,7 @@ def write_table(gallery: Gallery, path: PathLike, method: str | None = None) -> 
     with replacing(Path(path)) as file:
         text = io.TextIOWrapper(file, "utf-8", "backslashreplace", newline="")
         table = csv.writer(text)
-        table.writerow(["path", "number", "word", *(f"d{i}" for i in range(scorer.rows.shape[1]))])
+        table.writerow([*_COLUMNS, *(f"d{i}" for i in range(scorer.rows.shape[1]))])
         items = gallery.contents.items(scorer.numbers.tolist())
         for (source, number, word), row in zip(items, scorer.rows):
             values = (f"{value:.5g}" for value in row.tolist())

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from sketchrnn.errors import InputError
-from sketchrnn.inference.runtime import in_parallel
+from sketchrnn.inference.runtime import in_bulk
 from sketchrnn.search import store
 from sketchrnn.search.methods import LEARNT, method_named
 from sketchrnn.search.methods.method import Method
@@ -23,12 +23,16 @@ _PART, _PARTS = 32, 32  # described on one thread; and kept together
 Key = bytes | int  # a picture's digest, or a drawing's id
 
 
-def drawing_keys(database: sqlite3.Connection) -> list[int]:
-    if (count := store.drawing_count(database)) > MAX_DRAWINGS:
+def check_room(drawings: int) -> None:
+    if drawings > MAX_DRAWINGS:
         raise InputError(
-            f"only the default search takes more than {MAX_DRAWINGS:,} drawings, "
-            f"and this index has {count:,}"
+            f"shape methods and `evaluate` take at most {MAX_DRAWINGS:,} drawings; "
+            "more need the default search, in an index with no other method"
         )
+
+
+def drawing_keys(database: sqlite3.Connection) -> list[int]:
+    check_room(store.drawing_count(database))
     return [key for (key,) in database.execute("SELECT id FROM drawings ORDER BY id")]
 
 
@@ -47,7 +51,7 @@ def describe(
     for start in range(0, len(missing), _PART * _PARTS):
         some = missing[start : start + _PART * _PARTS]
         parts = [_outlines(database, some[i : i + _PART]) for i in range(0, len(some), _PART)]
-        rows = np.concatenate(in_parallel(method.describe, parts))
+        rows = np.concatenate(in_bulk(method.describe, parts))
         blobs |= zip(some, map(store.pack, rows))
         if keep:
             with database:

@@ -12,8 +12,8 @@ import numpy as np
 from sketchrnn.errors import InputError
 from sketchrnn.formats.reading import read
 from sketchrnn.inference.model import Model
-from sketchrnn.inference.runtime import in_parallel
-from sketchrnn.search import store
+from sketchrnn.inference.runtime import in_bulk
+from sketchrnn.search import descriptors, store
 from sketchrnn.search.outlines import Outlines
 from sketchrnn.search.summary import Progress, Summary
 from sketchrnn.sketch.batch import Batch
@@ -28,7 +28,12 @@ _ALSO_NOT_DRAWINGS = (".json", ".csv", ".bin")  # photo folders have these for o
 
 
 class DrawingIndexer:
-    def __init__(self, database: sqlite3.Connection, index: Path, summary: Summary) -> None:
+    """`limited` is for an index with shape methods, which has room for only so many."""
+
+    def __init__(
+        self, database: sqlite3.Connection, index: Path, summary: Summary, limited: bool
+    ) -> None:
+        self._limited = limited
         self._database = database
         self._folder = store.vector_folder(index)
         self._summary = summary
@@ -90,6 +95,8 @@ class DrawingIndexer:
             rows = zip(range(end, end + len(chunk)), words, store.pack_lines(lines))
             database.executemany("INSERT INTO drawings VALUES (?, ?, ?)", rows)
             end += len(chunk)
+            if self._limited:
+                descriptors.check_room(store.drawing_count(database) + end - first)
         self._summary.added += end - first
         if end > first:
             row = [os.fsencode(file), *stamp, first, end - 1]
@@ -122,9 +129,7 @@ class DrawingIndexer:
         def parts() -> Iterator[Floats]:
             for start in range(0, len(blobs), 8 * _CHUNK):
                 some = blobs[start : start + 8 * _CHUNK]
-                yield from in_parallel(
-                    describe, [some[i : i + 64] for i in range(0, len(some), 64)]
-                )
+                yield from in_bulk(describe, [some[i : i + 64] for i in range(0, len(some), 64)])
                 advance(len(some))
 
         query = "SELECT id, lines FROM drawings WHERE id > ? AND id < ? ORDER BY id LIMIT ?"

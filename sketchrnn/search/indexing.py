@@ -46,28 +46,30 @@ def index(
     nothing = f"nothing to index in {', '.join(map(str, paths))}; give photos, or files of drawings"
     if not pictures and not drawings:
         raise InputError(nothing)
-    if embedder and Path(embedder).is_dir():
-        embedder = str(Path(embedder).resolve())
     if fresh := not output.exists():
-        store.create(output, embedder or store.DEFAULT_EMBEDDER)
+        store.create(output)
     with store.opened(output) as database:
-        settings = store.settings(database)
-        if embedder and embedder != settings["embedder"]:
-            raise InputError(f"{output} was made with {settings['embedder']}; write a new index")
+        embedder = _embedder_for(database, embedder, output)
         held = list(dict.fromkeys([*filter(None, [method]), *store.held_methods(database)]))
         held = held or [methods.DEFAULT]
         by_category = methods.DEFAULT in held
         try:
+            if (
+                method == methods.LEARNT
+                and not learnt
+                and method not in store.held_methods(database)
+            ):
+                raise InputError(f"{method} is learnt from pairs; give --pairs")
             if learnt:
                 descriptors.keep_method(database, methods.LEARNT, learnt, 0)
-            indexer = PictureIndexer(database, settings["embedder"] * by_category, summary)
+            indexer = PictureIndexer(database, embedder if by_category else None, summary)
             if by_category and (pictures or store.categories(database)):
                 indexer.name_categories(model.categories)
             if fresh:  # so that what a killed run has done can be searched
                 store.hold_methods(database, held)
             indexer.update(pictures, on_progress)
             indexer.forget(pictures, folders)
-            drawing_indexer = DrawingIndexer(database, output, summary)
+            drawing_indexer = DrawingIndexer(database, output, summary, held != [methods.DEFAULT])
             drawing_indexer.update(drawings, folders, on_progress)
             if not _is_empty(database):
                 _describe(database, held, on_progress)
@@ -81,6 +83,17 @@ def index(
     if empty:
         raise InputError(str(summary.bad_records[0]) if summary.bad_records else nothing)
     return summary
+
+
+def _embedder_for(database: sqlite3.Connection, wanted: str | None, output: Path) -> str:
+    """The index's own, which is settled once anything has been embedded."""
+    own = store.settings(database).get("embedder", store.DEFAULT_EMBEDDER)
+    name = str(Path(wanted).resolve()) if wanted and Path(wanted).is_dir() else wanted or own
+    if name != own and store.categories(database):
+        raise InputError(f"{output} was made with {own}; write a new index")
+    with database:
+        database.execute("REPLACE INTO settings VALUES ('embedder', ?)", [name])
+    return name
 
 
 def _describe(database: sqlite3.Connection, held: list[str], on_progress: Progress) -> None:

@@ -52,11 +52,9 @@ def vector_folder(index: Path) -> Path:
     return index.with_name(f"{index.name}.vectors")
 
 
-def create(path: Path, embedder: str) -> None:
+def create(path: Path) -> None:
     with closing(sqlite3.connect(":memory:")) as database, replacing(path) as file:
         database.executescript(_SCHEMA)
-        with database:
-            database.execute("INSERT INTO settings VALUES ('embedder', ?)", [embedder])
         file.write(database.serialize())
 
 

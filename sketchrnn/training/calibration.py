@@ -11,6 +11,7 @@ from sketchrnn.sketch.sketch import Floats, Ints
 from sketchrnn.training.corpus import Corpus
 
 _MOST = 20_000
+_WHOLE_FOR_EACH_BEGUN = 3  # more beginnings would make it too modest about finished drawings
 _UNKNOWN_SHARE = 0.09  # of finished drawings; a little under a tenth, so that others stay under it
 _SURE_ENOUGH = 0.6  # with few categories nearly every guess is surer, and none should be unknown
 
@@ -20,14 +21,16 @@ def calibrate(recognizer: Recognizer, valid: Corpus) -> Calibration:
     rng = np.random.default_rng(0)
     members = rng.permutation(valid.members)[:_MOST]
     whole, labels = valid.drawings.take(members), valid.labels[members]
-    begun = alter.cut(whole, alter.random_counts(whole, rng))
+    some = np.arange(0, len(whole), _WHOLE_FOR_EACH_BEGUN)
+    begun = alter.cut(whole, alter.random_counts(whole, rng)).take(some)
     logits = np.array(
         [
             np.concatenate([branch(whole)["logits"], branch(begun)["logits"]])
             for branch in (recognizer.encode, recognizer.look)
         ]
     )
-    fused, alone = _fit(logits, np.tile(labels, 2)), _fit(logits[1:], np.tile(labels, 2))
+    labels = np.append(labels, labels[some])
+    fused, alone = _fit(logits, labels), _fit(logits[1:], labels)
     confidence = softmax(np.tensordot(fused, logits[:, : len(whole)], 1)).max(axis=1)
     threshold = min(float(np.quantile(confidence, _UNKNOWN_SHARE)), _SURE_ENOUGH)
     return Calibration(float(fused[0]), float(fused[1]), float(alone[0]), threshold)
