@@ -12,12 +12,14 @@ from scipy.special import softmax
 
 import sketchrnn
 from sketchrnn import InputError, Sketch
-from sketchrnn.inference import selection
+from sketchrnn.inference import mixture, selection
 from sketchrnn.inference.evaluation import evaluate
 from sketchrnn.inference.latent import slerp
 from sketchrnn.inference.model_file import model_path
+from sketchrnn.inference.sampling import blank, draw_on
 from sketchrnn.sketch.batch import Batch
 from sketchrnn.sketch.measure import chamfer, stroke_lengths
+from sketchrnn.sketch.stroke5 import from_stroke5
 
 
 def top_words(model, sketches):
@@ -221,3 +223,19 @@ def test_googles_models_draw_and_complete(data, model, half_cat):
     assert all(stroke_lengths(ending)[3:].sum() > 0 for ending in endings)
     with pytest.raises(InputError, match="only draws"):
         cat.recognize(half_cat)
+
+
+def test_a_cool_decoder_that_repeats_itself_is_brought_to_an_end():
+    class Stuck:
+        def step(self, rows, state):
+            output = np.zeros((len(rows), mixture.FIELDS, 1), np.float32)
+            output[:, mixture.PEN :, 0] = (0, -9, -4 if len(state) else -30)
+            return output, state
+
+    def lengths(temperature, state):
+        rows = draw_on(Stuck(), state, blank(200), "down", temperature, np.random.default_rng(0))
+        return from_stroke5(rows).lengths
+
+    assert 100 < np.median(lengths(0.25, [np.zeros(200)])) < 160
+    assert lengths(0.25, [np.zeros(200)]).max() < 200
+    assert lengths(1, []).min() == 200

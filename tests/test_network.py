@@ -13,6 +13,7 @@ from sketchrnn.inference.sampling import OnnxDecoder
 from sketchrnn.inference.sizes import PRESETS
 from sketchrnn.network import losses
 from sketchrnn.network.export import export
+from sketchrnn.network.layout import layout
 from sketchrnn.network.network import Network
 from sketchrnn.network.recurrence import multiplier
 from sketchrnn.sketch.batch import Batch
@@ -152,13 +153,16 @@ def test_without_z_the_decoder_starts_from_zero(network):
     assert not any(np.any(part) for part in state[:6])
 
 
-def test_onnx_equals_keras(network):
+@pytest.mark.parametrize("integers", [False, True])
+def test_onnx_equals_keras(network, monkeypatch, integers):
+    if not integers:
+        monkeypatch.setattr("sketchrnn.network.export._IN_INTEGERS", ())
     manifest = Manifest(abilities=["draw", "encode", "recognize"], sizes=SIZES, categories=[*"abc"])
     runtime = Runtime(ModelFile(manifest, export(network), network.get_weights()))
     rows, category = to_stroke5(Batch.of([ZIGZAG, LINE, DOT])), np.int32([2, 0, 1])
     image = np.random.default_rng(0).integers(0, 256, (3, 48, 48), dtype=np.uint8)
     features, latent = network.encoder(rows).numpy(), randoms(3, SIZES.latent + 2)
-    plan = runtime.run("plan", features=features, category=category)
+    plan = runtime.run("plan", rows=rows, features=features, category=category)
     decoder, steps = OnnxDecoder(runtime), []
     state = decoder.start(category, latent)
     for place in range(rows.shape[1]):
@@ -167,11 +171,21 @@ def test_onnx_equals_keras(network):
     for got, wanted in [
         (runtime.run("encode", rows=rows)["logits"], network.stroke_head(features)),
         (runtime.run("look", image=image)["logits"], network.image_head(network.image(image))),
-        ([plan["mean"], plan["log_variance"]], network.latent(features)),
+        ([plan["mean"], plan["log_variance"]], network.latent(features, layout(rows))),
         (plan["size"], network.size(features, category)),
-        (np.stack(steps, axis=1), network.decoder(rows, category, latent)),
     ]:
         np.testing.assert_allclose(got, wanted, atol=2e-4)
+    got, wanted = np.stack(steps, axis=1), network.decoder(rows, category, latent).numpy()
+    if integers:
+        assert 0 < np.std(got - wanted) < 0.03 * wanted.std()
+    else:
+        np.testing.assert_allclose(got, wanted, atol=2e-4)
+
+
+def test_the_layout_shows_where_the_ink_is_and_ignores_jumps():
+    rails = Sketch([[(0, 0), (255, 0)], [(0, 255), (255, 255)]])
+    picture = layout(to_stroke5(Batch.of([rails]))).numpy()[0, :64].reshape(8, 8)
+    assert picture[[0, -1]].min() > 0 > picture[2:-2].max()
 
 
 def test_the_bundled_weights_fit_the_network():

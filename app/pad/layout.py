@@ -18,8 +18,8 @@ class Layout:
         wide, strip = left - 2 * _GAP, height - _STRIP
         self.canvas = self.rect(_GAP, _BAR, wide, strip - _BAR)
         self.pictures_title = self.rect(_GAP, strip + 6, wide, 20)
-        self.method = self.rect(_GAP + 272, strip + 3, 116, 24)
-        self.credit = self.rect(_GAP + 396, strip + 6, wide - 396, 20)
+        self.method = self.rect(_GAP + 218, strip + 3, 104, 24)
+        self.credit = self.rect(_GAP + 330, strip + 6, wide - 330, 20)
         self.pictures = [
             self.rect(_GAP + (wide - 90) / 8 * i, strip + 28, 90, 90) for i in range(9)
         ]

@@ -17,7 +17,7 @@ from sketchrnn.sketch.sketch import Floats, Ints, Sketch
 from sketchrnn.sketch.stroke5 import from_stroke5
 
 TEMPERATURE = 0.25
-CANDIDATES = 6
+CANDIDATES = 8
 MAX_TEMPERATURE = 10.0
 MAX_CANDIDATES = 256
 MAX_COUNT = 1_000_000

@@ -16,6 +16,9 @@ State = Sequence[Floats]  # every part has one row for each drawing
 Pen = Literal["down", "up"] | None  # at the last point given; None: not known
 
 _ROOM = 50  # points that may follow even the longest beginning
+# A cool decoder can fall into repeating itself. Past a length that few people reach, ending gets
+# e times likelier every so many points; less so as the temperature rises to 1.
+_LONG, _PATIENCE = 100, 15
 
 
 class Decoder(Protocol):
@@ -92,7 +95,11 @@ def draw_on(
         if pen is None and (last := given == place + 1).any():
             _settle_pen(rows, active[last], place, output[last], temperature, rng)
         if (free := (given <= place) & (place < limits[active])).any():
-            rows[active[free], place] = mixture.sample(output[free], temperature, rng)
+            coming = output[free]
+            if place > _LONG:
+                overdue = np.maximum(0, place - np.maximum(_LONG, given[free] + _ROOM // 2))
+                coming[:, -1] += (overdue * max(0, 1 - temperature) / _PATIENCE)[:, None]
+            rows[active[free], place] = mixture.sample(coming, temperature, rng)
         going = rows[active, place, END] == 0
         if not going.any():
             break

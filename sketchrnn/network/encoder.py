@@ -79,19 +79,21 @@ class StrokeEncoder(keras.Layer):
 
 
 class LatentHead(keras.Layer):
-    """Encoder features to the mean and log variance of z."""
+    """Encoder features and the layout to the mean and log variance of z."""
 
     def __init__(self, sizes: Sizes, **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        self.hidden = layers.Dense(sizes.features, activation="silu", name="hidden")
+        self.hidden = layers.Dense(sizes.features, name="hidden")
+        self.from_layout = layers.Dense(sizes.features, use_bias=False, name="from_layout")
         self.moments = layers.Dense(
             2 * sizes.latent,
             kernel_initializer=keras.initializers.RandomNormal(stddev=0.01),
             name="moments_head",
         )
 
-    def call(self, features: Tensor) -> tuple[Tensor, Tensor]:
-        mean, log_variance = ops.split(self.moments(self.hidden(features)), 2, axis=-1)
+    def call(self, features: Tensor, layout: Tensor) -> tuple[Tensor, Tensor]:
+        hidden = ops.silu(self.hidden(features) + self.from_layout(layout))
+        mean, log_variance = ops.split(self.moments(hidden), 2, axis=-1)
         return mean, ops.clip(log_variance, -12, 4)  # so that its exponential stays finite
 
 

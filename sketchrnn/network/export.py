@@ -2,16 +2,21 @@
 
 from collections.abc import Callable
 
+import numpy as np
 import onnx
 import tensorflow as tf
 import tf2onnx
 
 from sketchrnn.inference.mixture import Tensor
 from sketchrnn.inference.model_file import Graph
+from sketchrnn.inference.quantising import stored_name, weight_for
+from sketchrnn.network.integer_products import use_integers
+from sketchrnn.network.layout import layout
 from sketchrnn.network.network import Network
 from sketchrnn.network.weights import Weights
 
 _OPSET = 17
+_IN_INTEGERS = ("decoder/lstm/kernel", "decoder/lstm/small_kernel")
 Outputs = dict[str, Tensor]
 
 
@@ -35,8 +40,8 @@ def export(network: Network) -> dict[str, Graph]:
         logits = {"logits": network.stroke_head(features)} if network.recognizes else {}
         return {"features": features} | logits
 
-    def plan(features: Tensor, category: Tensor) -> Outputs:
-        mean, log_variance = network.latent(features)
+    def plan(rows: Tensor, features: Tensor, category: Tensor) -> Outputs:
+        mean, log_variance = network.latent(features, layout(rows))
         return {
             "mean": mean,
             "log_variance": log_variance,
@@ -52,8 +57,9 @@ def export(network: Network) -> dict[str, Graph]:
         (step, [tf.TensorSpec([None, 5], name="row"), *state]),
     ]
     if network.encodes:
-        functions.append((encode, [tf.TensorSpec([None, None, 5], name="rows")]))
-        functions.append((plan, [tf.TensorSpec([None, sizes.features], name="features"), category]))
+        rows = tf.TensorSpec([None, None, 5], name="rows")
+        features = tf.TensorSpec([None, sizes.features], name="features")
+        functions += [(encode, [rows]), (plan, [rows, features, category])]
     if network.recognizes:
         side = sizes.image_side
         functions.append((look, [tf.TensorSpec([None, side, side], tf.uint8, "image")]))
@@ -73,16 +79,18 @@ def to_graph(
 
     model, _ = tf2onnx.convert.from_function(stateless, [*specs, *weights.values()], opset=_OPSET)
     graph = model.graph
-    used = _names_read(graph)
-    for value in list(graph.input)[len(specs) :]:
-        graph.input.remove(value)
-        if value.name in used:
-            shape = weights[value.name].shape
-            stub = graph.initializer.add(name=value.name, dims=shape)
-            stub.data_type = onnx.TensorProto.FLOAT
-            stub.data_location = onnx.TensorProto.EXTERNAL
-            stub.external_data.add(key="location", value="weights")
-    return Graph(model.SerializeToString(), [name for name in weights if name in used])
+    del graph.input[len(specs) :]
+    use_integers(graph, _IN_INTEGERS)
+    model.opset_import.add(domain="com.microsoft", version=1)
+    used = sorted(name for name in _names_read(graph) if stored_name(name) in weights)
+    zeros = {name: np.zeros(spec.shape) for name, spec in weights.items()}
+    for name in used:
+        example = weight_for(name, zeros)
+        stub = graph.initializer.add(name=name, dims=example.shape)
+        stub.data_type = onnx.helper.np_dtype_to_tensor_dtype(example.dtype)
+        stub.data_location = onnx.TensorProto.EXTERNAL
+        stub.external_data.add(key="location", value="weights")
+    return Graph(model.SerializeToString(), used)
 
 
 def _names_read(graph: onnx.GraphProto) -> set[str]:

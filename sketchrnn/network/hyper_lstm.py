@@ -34,9 +34,10 @@ class Gates(keras.Layer):
         return [ops.tanh(self._norm(c, 4)) * ops.sigmoid(o), c]
 
     def _norm(self, x: Tensor, index: int) -> Tensor:
+        """Spelt with a power and a division, which ONNX Runtime knows and runs as one step."""
         centred = x - ops.mean(x, axis=-1, keepdims=True)
-        variance = ops.mean(centred * centred, axis=-1, keepdims=True)
-        return centred * ops.rsqrt(variance + _EPSILON) * self.gains[index] + self.biases[index]
+        variance = ops.mean(ops.power(centred, 2.0), axis=-1, keepdims=True)
+        return centred / ops.sqrt(variance + _EPSILON) * self.gains[index] + self.biases[index]
 
 
 class HyperLSTM(keras.Layer):

@@ -10,6 +10,7 @@ from keras import ops
 
 from sketchrnn.inference import mixture
 from sketchrnn.inference.mixture import Tensor
+from sketchrnn.network.layout import layout
 from sketchrnn.network.network import Network
 from sketchrnn.sketch.stroke5 import END
 
@@ -42,7 +43,7 @@ def drawing_loss(network: Network, batch: Tensors) -> Tensors:
     z = ops.zeros_like(batch["noise"])
     if network.encodes:
         features = network.encoder(batch["seen"])
-        mean, log_variance = network.latent(features)
+        mean, log_variance = network.latent(features, layout(batch["seen"]))
         z = (mean + ops.exp(log_variance / 2) * batch["noise"]) * given
         # KL(N(μ, σ²) || N(0, 1)) = (μ² + σ² - 1 - log σ²) / 2
         each = ops.sum(mean * mean + ops.exp(log_variance) - 1 - log_variance, axis=-1) / 2

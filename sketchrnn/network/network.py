@@ -7,6 +7,7 @@ from sketchrnn.inference.sizes import Sizes
 from sketchrnn.network.decoder import Decoder
 from sketchrnn.network.encoder import LatentHead, SizeHead, StrokeEncoder
 from sketchrnn.network.image import ImageEncoder
+from sketchrnn.network.layout import layout
 from sketchrnn.network.weights import Weights
 
 
@@ -39,7 +40,7 @@ class Network(Weights):
         parts = [self.decoder]
         if self.encodes:
             features = self.encoder(rows)
-            self.latent(features)
+            self.latent(features, layout(rows))
             self.size(features, category)
             parts += [self.encoder, self.latent, self.size]
         if self.recognizes:

@@ -13,8 +13,8 @@ from sketchrnn.network.network import Network
 from sketchrnn.training.batches import Arrays, Halves
 from sketchrnn.training.stages import Stage
 
-# A new category's embedding starts from nothing, and the rate suits weights that are nearly right.
-_HASTE = 30
+# A new category's embedding starts from nothing, unlike the weights that the stage's rate suits.
+_NEW_RATE = 0.03
 _TIMED = {"rows", "seen", "keep"}  # arrays whose second axis changes from batch to batch
 
 
@@ -129,13 +129,13 @@ class Learner:
         return {n: self._strategy.reduce("SUM", term, None) for n, term in terms.items()}, gradients
 
     def _apply_everywhere(self, gradients: list[Tensor]) -> None:
-        first = self._stage.new_from
+        first, haste = self._stage.new_from, max(1, _NEW_RATE / self._stage.learning_rate)
         hastened = [v for n, v in zip(self.names, self._variables) if first and "/category/" in n]
         before = [variable.value.read_value() for variable in hastened]
         self._strategy.run(lambda own: self.optimizer.apply(own, self._variables), (gradients,))
         for variable, old in zip(hastened, before):
             new = np.arange(old.shape[0])[:, None] >= first
-            variable.assign_add((variable - old) * (new * np.float32(_HASTE - 1)))
+            variable.assign_add((variable - old) * (new * np.float32(haste - 1)))
 
 
 def _spec(name: str, array: np.ndarray) -> tf.TensorSpec:

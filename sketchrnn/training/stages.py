@@ -72,7 +72,7 @@ def plan_stages(
     batch = recipe.batch or (100 if paper else 64 if known and scarce else 128)
     dropout = (0.1 if scarce or paper else 0.0) if recipe.dropout is None else recipe.dropout
     decay = (0.1 if scarce else 0.02) if recipe.weight_decay is None else recipe.weight_decay
-    rate = recipe.learning_rate or ((1e-3 if scarce else 1.5e-3) if known else 3e-3 * (1 + scarce))
+    rate = recipe.learning_rate or ((3e-4 if scarce else 1.5e-3) if known else 3e-3 * (1 + scarce))
     drawing = Stage(
         "drawing",
         share=1,
