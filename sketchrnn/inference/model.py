@@ -15,10 +15,13 @@ from sketchrnn.inference.recognizer import Guess, Guesses, Recognizer
 from sketchrnn.inference.runtime import Runtime
 from sketchrnn.inference.sampling import Decoder, OnnxDecoder, Pen, Watched
 from sketchrnn.sketch.batch import Batch
+from sketchrnn.sketch.measure import chamfer
+from sketchrnn.sketch.prepare import prepare
 from sketchrnn.sketch.sketch import Bools, Floats, Ints, Sketch
 
 _CHUNK = 1024  # drawings recognised together
-_LIKENESS_BONUS = 2.0  # in probability, for a variation that looks exactly like its original
+_LIKENESS_BONUS = 2.0  # in probability, for a step of a morph that looks just like an end
+_CHAMFER_SPACING = 6.0  # px of 255
 
 
 class Model:
@@ -155,14 +158,14 @@ class Model:
         check_count(n)
         wanted = np.full(n, self._category(category, sketch))
         reading = self._read(sketch, wanted[:1])
-        original = selection.silhouettes(Batch.of([sketch]))[0]
+        (original,) = prepare(Batch.of([sketch])).sketches()
 
         def propose(slots: Ints, rng: np.random.Generator) -> tuple[list[Sketch], Floats]:
             z = latent.flagged(reading.sample(slots * 0, temperature, rng), latent.WHOLE)
             state = self.decoder.start(wanted[slots], z)
             drawn, bonuses = self._artist.from_nothing(state, temperature, rng)
-            likeness = selection.silhouettes(Batch.of(drawn)) @ original
-            return drawn, bonuses + _LIKENESS_BONUS * likeness
+            gaps = [chamfer(redrawn, original, _CHAMFER_SPACING) for redrawn in drawn]
+            return drawn, bonuses - np.log1p(gaps)  # half as far is worth about 0.6 in probability
 
         return self._artist.best(wanted, wanted, propose, Style(temperature, candidates, seed))
 

@@ -32,7 +32,7 @@ def resample(sketch: Sketch, spacing: float) -> Sketch:
 
 def chamfer(a: Sketch, b: Sketch, spacing: float = 1.0) -> float:
     """The mean distance from the ink of each drawing to the nearest ink of the other."""
-    from scipy.spatial import KDTree  # slow to import, and only measurements need it
+    from scipy.spatial import KDTree  # slow to import, and most commands do without
 
     first, second = resample(a, spacing).points, resample(b, spacing).points
     return float(KDTree(second).query(first)[0].mean() + KDTree(first).query(second)[0].mean()) / 2
