@@ -66,7 +66,7 @@ def folder(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def trained(folder):
-    options = ["--size", "tiny", "--steps", 1200, "--recipe", folder / "recipe.toml"]
+    options = ["--size", "tiny", "--steps", 2400, "--recipe", folder / "recipe.toml"]
     log = run("train", folder / "drawings", "-o", folder / "tiny.sketchrnn", *options).stderr
     return folder / "tiny.sketchrnn", log
 
@@ -86,7 +86,7 @@ def test_the_run_shows_its_terms_and_leaves_curves_and_sheets(trained):
     assert list(left.glob("samples/*.png"))
     assert b"drawing/offset" in next(left.glob("curves/valid/events*")).read_bytes()
     assert not checkpoint_path(path).exists()
-    assert sum(ModelFile.load(path).manifest.recipes[0]["steps_done"].values()) == 1200
+    assert sum(ModelFile.load(path).manifest.recipes[0]["steps_done"].values()) == 2400
 
 
 def test_a_saved_model_gives_the_same_in_a_new_process(trained, tmp_path):
