@@ -24,6 +24,7 @@ MAX_COUNT = 1_000_000
 
 _LENGTH_COST = 0.003  # in probability, for each point; of two good drawings the tidier wins
 _ROWS = 256  # drawn in one batch; more would not be faster
+_WORTH_HALVING = 56  # candidates in a lone batch, such as the pad's nine endings
 
 # (for each candidate, the result that it competes for; randomness) -> candidates, their bonuses
 Propose = Callable[[Ints, np.random.Generator], tuple[list[Sketch], Floats]]
@@ -64,11 +65,12 @@ class Artist:
         batches = math.ceil(len(wanted) / max(1, _ROWS // tries))
         parts = np.array_split(np.arange(len(wanted)), batches)
         generators = np.random.default_rng(style.seed).spawn(batches)
+        halve = batches == 1 and len(wanted) * tries >= _WORTH_HALVING
 
         def fill(job: tuple[Ints, np.random.Generator]) -> list[Sketch]:
             results, rng = job
             slots = np.repeat(results, tries)
-            sketches, scores = propose(slots, rng)
+            sketches, scores = _in_halves(propose, slots, rng) if halve else propose(slots, rng)
             if tries == 1:
                 return sketches
             batch = Batch.of(sketches)
@@ -94,6 +96,15 @@ class Artist:
         batch = normalise(from_stroke5(rows))
         bonuses = overrun(batch.lengths) - _LENGTH_COST * batch.lengths
         return batch.with_points(batch.points.round()).sketches(), bonuses
+
+
+def _in_halves(
+    propose: Propose, slots: Ints, rng: np.random.Generator
+) -> tuple[list[Sketch], Floats]:
+    """On two cores. Always two, so that a seed gives the same drawings whatever the count."""
+    halves = list(zip(np.array_split(slots, 2), rng.spawn(2)))
+    (first, second), bonuses = zip(*in_parallel(lambda half: propose(*half), halves))
+    return first + second, np.concatenate(bonuses)
 
 
 def overrun(lengths: Ints) -> Floats:
