@@ -30,11 +30,12 @@ def read(file: BinaryIO, lines: Lines | None = None) -> Iterator[Sketch | InputE
 
     image, full_side = open_picture(file, _WORKING_SIDES[1])
     info: dict[str, object] = {"traced": True}
-    lines = lines or ("salient" if photo.is_photo(np.asarray(_on_paper(image))) else "ink")
+    page = _on_paper(image)
+    lines = lines or ("salient" if photo.is_photo(np.asarray(page)) else "ink")
     if lines == "ink":
         if max(image.size) < _WORKING_SIDES[0]:
-            image = ImageOps.contain(image, (_WORKING_SIDES[0],) * 2)
-        found = find_ink(np.asarray(_on_paper(image)))
+            page = _on_paper(ImageOps.contain(image, (_WORKING_SIDES[0],) * 2))
+        found = find_ink(np.asarray(page))
     else:
         image.thumbnail((PHOTO_SIDE, PHOTO_SIDE), Image.Resampling.BILINEAR)
         info["photo"] = flattened(image, "white")

@@ -25,9 +25,9 @@ def check_replaceable(path: Path) -> None:
                 raise InputError(f"{path}: exists and is another table, so it will not be replaced")
 
 
-def write_table(gallery: Gallery, path: PathLike, method: str | None = None) -> None:
+def write_table(gallery: Gallery, path: PathLike) -> None:
     """A row for each item. The default search is represented by its shape part."""
-    name = method or gallery.methods[0]
+    name = gallery.methods[0]
     scorer = ShapeScorer(gallery.contents, methods.BEST if name == methods.DEFAULT else name)
     with replacing(Path(path)) as file:
         text = io.TextIOWrapper(file, "utf-8", "backslashreplace", newline="")

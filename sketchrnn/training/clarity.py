@@ -3,6 +3,7 @@
 import numpy as np
 
 from sketchrnn.inference.model import Model
+from sketchrnn.sketch.batch import ranges
 from sketchrnn.training.corpus import Corpus
 
 _CHUNK = 8192
@@ -20,6 +21,6 @@ def clearest(corpus: Corpus, judge: Model, share: float, at_least: int = 0) -> C
         scores[part] += guesses[np.arange(len(guesses)), labels[part] * known[part]]
     order = np.lexsort((-scores, labels))
     counts = np.bincount(labels)
-    ranks = np.arange(len(order)) - np.repeat(np.cumsum(counts) - counts, counts)
+    ranks = ranges(np.zeros_like(counts), counts)
     kept = (ranks < np.maximum(share * counts, at_least)[labels[order]]) | ~known[order]
     return corpus.only(np.sort(corpus.members[order[kept]]))
