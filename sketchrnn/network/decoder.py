@@ -63,10 +63,11 @@ class Decoder(keras.Layer):
         `keep` is (B, T, H), the dropout mask of the candidate values.
         """
         state = self.start(category, latent)
-        x = ops.stop_gradient(scan(follow_pen, rows, state[:2]))
+        x = ops.stop_gradient(scan(follow_pen, rows, state[:2], self.lstm.inputs))
         if keep is not None:
             x = ops.concatenate([x, keep], axis=-1)
-        return self._mixture(scan(self.lstm.stepper(*state[6:]), x, state[2:6]))
+        units = self.lstm.state_widths[0]
+        return self._mixture(scan(self.lstm.stepper(*state[6:]), x, state[2:6], units))
 
     def start(self, category: Tensor, latent: Tensor) -> list[Tensor]:
         """The state before the first row: two parts for the pen, four of LSTM, two contexts."""

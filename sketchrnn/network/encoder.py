@@ -39,8 +39,9 @@ class LSTM(keras.Layer):
             return h, [h, c]
 
         projected = self.project(inputs)
-        zeros = ops.zeros_like(projected[:, 0, : self.kernel.shape[0]])
-        return scan(step, projected, [zeros, zeros])
+        units = self.kernel.shape[0]
+        zeros = ops.zeros_like(projected[:, 0, :units])
+        return scan(step, projected, [zeros, zeros], units)
 
 
 class StrokeEncoder(keras.Layer):
