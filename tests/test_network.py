@@ -133,7 +133,7 @@ def test_lines_and_dots_give_finite_gradients_that_reach_encoder_and_decoder(net
         n: v for n, v in network.variables.items() if n.startswith(("encoder", "decoder", "latent"))
     }
     with tf.GradientTape() as tape:
-        loss = losses.drawing_loss(network, drawing_batch([LINE, DOT], 6))["loss"]
+        loss = losses.drawing_loss(network, drawing_batch([LINE, DOT], 6), 0.2)["loss"]
     for name, gradient in tape.gradient(loss, {n: v.value for n, v in named.items()}).items():
         assert 0 < np.abs(tf.convert_to_tensor(gradient)).max() < np.inf, name
 
@@ -143,7 +143,9 @@ def test_padding_and_batch_mates_change_nothing(network):
     np.testing.assert_allclose(
         network.encoder(to_stroke5(Batch.of([ZIGZAG, LINE]), 20))[1:], alone, atol=1e-5
     )
-    short, long = (losses.drawing_loss(network, drawing_batch([LINE, ZIGZAG], n)) for n in (8, 20))
+    short, long = (
+        losses.drawing_loss(network, drawing_batch([LINE, ZIGZAG], n), 0.2) for n in (8, 20)
+    )
     for term in short:
         assert float(long[term]) == pytest.approx(float(short[term]), rel=1e-5)
 

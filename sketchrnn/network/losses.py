@@ -18,7 +18,6 @@ Tensors = Mapping[str, Tensor]
 
 _SMOOTHING = 0.05  # some drawings are not what their label says
 _SIZE_WEIGHT = 0.3
-_FREE_NATS = 0.2  # for each dimension of z; KL below this costs nothing, as in the paper
 # Sums are divided by a constant, not by the batch's own count, so that a point weighs the same in
 # a batch of long drawings as in one of short.
 _TYPICAL_POINTS = 42.0
@@ -35,7 +34,7 @@ def image_loss(network: Network, batch: Tensors) -> Tensors:
     return _category_terms(network.image_head(network.image(batch["image"])), batch["category"])
 
 
-def drawing_loss(network: Network, batch: Tensors) -> Tensors:
+def drawing_loss(network: Network, batch: Tensors, free_nats: float) -> Tensors:
     """`offset` and `pen` are for each real point; `kl`, never floored, is for each drawing."""
     rows, kind = batch["rows"], batch["latent_kind"]  # kind: the two flags that follow z
     given = ops.sum(kind, axis=-1, keepdims=True)
@@ -48,7 +47,7 @@ def drawing_loss(network: Network, batch: Tensors) -> Tensors:
         # KL(N(μ, σ²) || N(0, 1)) = (μ² + σ² - 1 - log σ²) / 2
         each = ops.sum(mean * mean + ops.exp(log_variance) - 1 - log_variance, axis=-1) / 2
         kl = ops.sum(each * given[:, 0]) / ops.maximum(ops.sum(given), 1)
-        floored = ops.maximum(kl, _FREE_NATS * network.sizes.latent)
+        floored = ops.maximum(kl, free_nats * network.sizes.latent)
         terms = {"kl": kl, "size": _size_term(network, features, batch)}
         extra = batch["kl_weight"] * floored * ops.mean(given) + terms["size"]
 

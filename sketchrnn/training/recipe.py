@@ -37,6 +37,8 @@ class Recipe(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     weight_decay: Share | None = None
     dropout: Annotated[float, Meta(ge=0, lt=1)] | None = None  # the share dropped, not kept
     kl_weight: Annotated[float, Meta(ge=0)] = 0.5
+    # For each dimension of z; KL below this costs nothing, as in the paper.
+    free_nats: Annotated[float, Meta(ge=0)] = 0.2
     bfloat16: bool | None = None
 
     def __post_init__(self) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 
 from sketchrnn.hardware import has_bfloat16
 from sketchrnn.network import losses
@@ -76,7 +77,7 @@ def plan_stages(
     drawing = Stage(
         "drawing",
         share=1,
-        loss=losses.drawing_loss,
+        loss=partial(losses.drawing_loss, free_nats=recipe.free_nats),
         parts=("decoder", "latent", "size"),
         batch=batch,
         batches=lambda maker, validating: maker.drawings(batch, dropout, validating),
