@@ -1,14 +1,13 @@
 """GIF out: drawings that draw themselves."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import BinaryIO
 
 import numpy as np
 from PIL import Image
 
 from sketchrnn.formats.png import paper
-from sketchrnn.formats.sheet import lay_out
-from sketchrnn.sketch import alter
+from sketchrnn.formats.sheet import Sheet, lay_out
 from sketchrnn.sketch.batch import Batch
 from sketchrnn.sketch.measure import resample
 from sketchrnn.sketch.render import draw
@@ -20,12 +19,17 @@ _SPACING = 2.0  # px; even points make the pen move at an even pace
 
 
 def write(sketches: Iterable[Sketch], file: BinaryIO) -> None:
-    sheet = lay_out(sketches)
-    drawings = Batch.of([resample(cell.sketch, _SPACING) for cell in sheet.cells])
-    blank, frames = paper(sheet), []
-    for share in np.linspace(0, 1, _FRAMES + 1)[1:]:
-        page, so_far = blank.copy(), alter.first_share(drawings, share)
-        draw(page, np.split(so_far.points, so_far.stroke_edges[1:-1]), (0,), sheet.ink_width)
-        frames.append(Image.fromarray(page))
+    frames = _frames(lay_out(sketches))
     durations = [_FRAME_MS] * (_FRAMES - 1) + [_HOLD_MS]
-    frames[0].save(file, "GIF", save_all=True, append_images=frames[1:], duration=durations, loop=0)
+    next(frames).save(file, "GIF", save_all=True, append_images=frames, duration=durations, loop=0)
+
+
+def _frames(sheet: Sheet) -> Iterator[Image.Image]:
+    """Each adds its share of every drawing's ink to the one before."""
+    drawings = Batch.of([resample(cell.sketch, _SPACING) for cell in sheet.cells])
+    page, lasts = paper(sheet), drawings.spread(drawings.lengths - 1)
+    for frame in range(_FRAMES):
+        first, last = (lasts * each // _FRAMES for each in (frame, frame + 1))
+        new = drawings.keep((first <= drawings.ranks) & (drawings.ranks <= last))
+        draw(page, np.split(new.points, new.stroke_edges[1:-1]), (0,), sheet.ink_width)
+        yield Image.fromarray(page.copy())

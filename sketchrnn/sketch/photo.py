@@ -69,6 +69,8 @@ def saliency(rgb: Pixels) -> Floats:
     The walk seldom crosses a change of colour, so it is slow to leave an object that stands out
     (the absorbing Markov chain of Jiang and others, 2013).
     """
+    from scipy.linalg import solveh_banded  # slow to import
+
     small = cv2.resize(rgb, (_CELLS, _CELLS), interpolation=cv2.INTER_AREA).astype(np.float32)
     lab = cv2.cvtColor(small / 255, cv2.COLOR_RGB2Lab).reshape(-1, 3)
     squares = (lab * lab).sum(axis=1)
@@ -78,7 +80,10 @@ def saliency(rgb: Pixels) -> Floats:
     moves = likeness * near
     # Any place may leave by the border's colour, so that a wide plain background is not slow too.
     totals = moves.sum(axis=1) + likeness[:, border].mean(axis=1) * 4
-    times = np.linalg.solve(np.diag(totals) - moves, totals).reshape(_CELLS, _CELLS)
+    # No move goes further than two rows, so the system is a narrow band about its diagonal.
+    band = [np.pad(-moves.diagonal(k), (0, k)) for k in range(1, 2 * _CELLS + 3)]
+    times = solveh_banded(np.vstack([totals, *band], dtype=np.float64), totals, lower=True)
+    times = times.reshape(_CELLS, _CELLS)
     spread = cv2.dilate(np.log(times / times.min()), np.ones((3, 3), np.uint8))  # edges lie around
     shares = (spread / max(np.percentile(spread, 90), 1e-6)).clip(0.02, 1)
     return np.asarray(cv2.resize(shares, rgb.shape[1::-1]), np.float32)

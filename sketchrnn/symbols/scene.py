@@ -1,5 +1,8 @@
 """Splitting a scene into its objects by where they lie and by what a recogniser makes of them."""
 
+from collections.abc import Iterator
+from typing import NamedTuple
+
 import numpy as np
 
 from sketchrnn.inference.model import Model
@@ -11,37 +14,45 @@ _SPLIT_COST = 1.5
 _GAIN_PER_GAP = 25.0  # for each gap as wide as the larger part
 
 
+class _Part(NamedTuple):
+    strokes: Group
+    size: float
+    nats: float  # of the recogniser's best guess
+
+
 def separate(sketch: Sketch, model: Model) -> list[Group]:
-    """Clusters strokes by their gaps, and cuts the tree where parts are surer than the whole."""
+    """Clusters strokes by their gaps, and joins neighbours for as long as the whole is surer."""
     from scipy.cluster.hierarchy import linkage  # slow to import
 
-    boxes = one_per_stroke(sketch)
+    boxes, strokes = one_per_stroke(sketch), sketch.strokes
     low, high = boxes.corners, boxes.corners + boxes.extents
     groups = _overlapping(low, high)
     if len(groups) == 1:
         return groups
-    merges = linkage(_gaps(low, high, groups)[np.triu_indices(len(groups), 1)], "single")
-    leaves = len(groups)
-    for a, b, *_ in merges.astype(int):
-        groups.append(tuple(sorted(groups[a] + groups[b])))
-    strokes = sketch.strokes
-    parts = [Sketch([strokes[index] for index in group]) for group in groups]
-    nats = [np.log(guesses[0].p) - guesses.unknown for _, guesses in model.recognize_all(parts, 1)]
-    best = [[group] for group in groups]
-    for node, (a, b, gap, _) in enumerate(merges, leaves):
-        a, b = int(a), int(b)
-        smaller, larger = sorted((parts[a].size, parts[b].size))
-        apart = gap / (larger or gap)
-        # A small mark close to an object is a part of it, however well it passes for a line.
-        split = (
-            nats[a]
-            + nats[b]
-            - _SPLIT_COST
-            + _GAIN_PER_GAP * apart * min(1, 0.2 + 2 * smaller / (larger or 1))
-        )
-        if split > nats[node] or len(best[a]) + len(best[b]) > 2:
-            nats[node], best[node] = split, best[a] + best[b]
-    return sorted(best[-1])
+
+    def judged(groups: list[Group]) -> Iterator[_Part]:
+        drawn = (Sketch([strokes[index] for index in group]) for group in groups)
+        for group, (part, guesses) in zip(groups, model.recognize_all(drawn, top=1)):
+            yield _Part(group, part.size, np.log(guesses[0].p) - guesses.unknown)
+
+    tree = linkage(_gaps(low, high, groups)[np.triu_indices(len(groups), 1)], "single")
+    merges = {node: (int(a), int(b), gap) for node, (a, b, gap, _) in enumerate(tree, len(groups))}
+    parts = dict(enumerate(judged(groups)))  # by their nodes of the tree
+    while ready := [node for node, (a, b, _) in merges.items() if a in parts and b in parts]:
+        pairs = [merges.pop(node) for node in ready]
+        wholes = judged([tuple(sorted(parts[a].strokes + parts[b].strokes)) for a, b, _ in pairs])
+        for node, (a, b, gap), whole in zip(ready, pairs, wholes):
+            if whole.nats >= _nats_apart(parts[a], parts[b], gap):
+                parts[node] = whole
+                del parts[a], parts[b]
+    return sorted(part.strokes for part in parts.values())
+
+
+def _nats_apart(a: _Part, b: _Part, gap: float) -> float:
+    smaller, larger = sorted((a.size, b.size))
+    # A small mark close to an object is a part of it, however well it passes for a line.
+    standing = min(1, 0.2 + 2 * smaller / (larger or 1))
+    return a.nats + b.nats - _SPLIT_COST + _GAIN_PER_GAP * gap / (larger or gap) * standing
 
 
 def _overlapping(low: Floats, high: Floats) -> list[Group]:
