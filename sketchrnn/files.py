@@ -1,4 +1,4 @@
-"""Writing a file so that it is either whole or untouched."""
+"""Listing a folder's files, and writing a file so that it is either whole or untouched."""
 
 import os
 import secrets
@@ -10,6 +10,15 @@ from typing import BinaryIO
 from sketchrnn.errors import InputError
 
 PathLike = str | os.PathLike[str]
+
+
+def files_under(folder: Path) -> list[Path]:
+    """In order, and without hidden files or what hidden folders hold."""
+    found = []
+    for parent, folders, names in os.walk(folder):
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        found += [Path(parent, name) for name in names if not name.startswith(".")]
+    return sorted(found)
 
 
 @contextmanager

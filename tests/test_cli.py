@@ -1,5 +1,7 @@
+import json
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pytest
 
@@ -78,10 +80,24 @@ def test_bad_options_are_refused_in_one_line(cli, tmp_path, arguments, cause):
     assert_refused(cli(*arguments.split()), cause, tmp_path)
 
 
-def test_a_missing_extra_names_its_line(cli, tmp_path, examples, monkeypatch):
+@pytest.mark.parametrize(
+    ("origin", "line"),
+    [
+        (None, '".[%s]"'),
+        ({"url": "file:///a%20b", "dir_info": {"editable": True}}, '-e "/a b[%s]"'),
+        ({"url": "file:///a.whl", "archive_info": {}}, '"/a.whl[%s]"'),
+        (
+            {"url": "file:///a", "vcs_info": {"vcs": "git", "commit_id": "1f"}},
+            '"sketchrnn[%s] @ git+file:///a@1f"',
+        ),
+    ],
+)
+def test_a_missing_extra_names_its_line(cli, tmp_path, examples, monkeypatch, origin, line):
+    installed = SimpleNamespace(read_text=lambda name: origin and json.dumps(origin))
     monkeypatch.setattr("sketchrnn.extras.find_spec", lambda name: None)
-    assert_refused(cli("train", examples, "-o", "out"), 'pip install ".[train]"', tmp_path)
-    assert_refused(cli("index", examples, "-o", "out"), 'pip install ".[photos]"', tmp_path)
+    monkeypatch.setattr("importlib.metadata.distribution", lambda name: installed)
+    for command, extra in (("train", "train"), ("index", "photos")):
+        assert_refused(cli(command, examples, "-o", "out"), f"pip install {line % extra}", tmp_path)
 
 
 def test_a_batch_goes_on_past_a_bad_record(cli, tmp_path):
@@ -108,7 +124,7 @@ def test_generate_matches_the_api(cli, tmp_path, model):
     assert cli("generate", "cat", "hot_dog", "-n", 2, "--seed", 7, "-o", "a.ndjson").code == 0
     drawn = list(sketchrnn.read(tmp_path / "a.ndjson"))
     assert [sketch.word for sketch in drawn] == ["cat", "cat", "hot dog", "hot dog"]
-    assert drawn[:2] == model.generate("cat", 2, seed=7)
+    assert drawn == model.generate(["cat", "hot dog"], 2, seed=7)
 
 
 def test_complete_keeps_each_inputs_endings_together(cli, tmp_path, house, half_cat):
@@ -119,6 +135,15 @@ def test_complete_keeps_each_inputs_endings_together(cli, tmp_path, house, half_
         sketchrnn.read(tmp_path / "out.ndjson"), [half_cat] * 2 + [house] * 2, strict=True
     ):
         assert Sketch(ending.strokes[: len(start.ends)]) == start
+
+
+def test_results_stay_in_order_across_lots(cli, tmp_path, house, examples, monkeypatch):
+    monkeypatch.setattr("sketchrnn_app.cli.draw._AT_ONCE", 22)
+    sketchrnn.write([house, *sketchrnn.read(examples / "fish.svg"), house], tmp_path / "in.ndjson")
+    cli("vary", "in.ndjson", "--sweep", "--candidates", 1, "--seed", 0, "-o", "out.ndjson")
+    drawn = list(sketchrnn.read(tmp_path / "out.ndjson"))
+    assert [sketch.word for sketch in drawn] == ["house"] * 11 + ["fish"] * 11 + ["house"] * 11
+    assert drawn[10] != drawn[32]
 
 
 def test_vary_interpolate_and_folders(cli, tmp_path, examples):

@@ -17,6 +17,7 @@ from sketchrnn.inference.evaluation import evaluate
 from sketchrnn.inference.latent import slerp
 from sketchrnn.inference.model_file import model_path
 from sketchrnn.inference.sampling import blank, draw_on
+from sketchrnn.parallel import chunks
 from sketchrnn.sketch.batch import Batch
 from sketchrnn.sketch.measure import chamfer, stroke_lengths
 from sketchrnn.sketch.stroke5 import from_stroke5
@@ -129,6 +130,28 @@ def test_variations_and_morphs(model, house, examples):
         "house",
         "fish",
     ]
+
+
+@pytest.mark.parametrize("n", [1, 3, 33])
+def test_a_list_gives_each_item_its_own_results(model, house, half_cat, n):
+    """33 results of 8 candidates do not fit in one batch."""
+    starts = [half_cat.transformed(9, 500), house, Sketch(house.strokes[:1]).transformed(0.01)]
+    endings = model.complete(starts, n, seed=0)
+    for start, own in zip(starts, chunks(endings, n), strict=True):
+        assert all(Sketch(ending.strokes[: len(start.ends)]) == start for ending in own)
+        assert own[0].word == model.recognize(start)[0].word
+        assert own[0].size < 4 * start.size
+    assert endings[n] == house != endings[0]
+    words = ["fish"] * n + ["house"] * n
+    assert np.mean(top_words(model, model.generate(["fish", "house"], n, seed=0)) == words) > 0.9
+
+
+def test_a_list_is_read_as_its_items_are(model, house, half_cat):
+    for draw in (model.complete, model.vary):
+        alone = [draw(sketch, temperature=0)[0] for sketch in (house, half_cat)]
+        together = draw([house, half_cat], temperature=0)
+        assert max(map(chamfer, alone, together)) < 2
+        assert draw([]) == model.generate([]) == []
 
 
 def test_slerp_keeps_its_length_and_survives_equal_ends():

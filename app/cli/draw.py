@@ -3,20 +3,23 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict
 from functools import partial
-from itertools import chain, count, tee
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 from typer import Argument, Option
 
 import sketchrnn
 from sketchrnn import Sketch
-from sketchrnn.inference.artist import CANDIDATES, TEMPERATURE, Style
-from sketchrnn.inference.runtime import streamed
+from sketchrnn.inference.artist import CANDIDATES, TEMPERATURE, Style, check_count
+from sketchrnn.parallel import chunks
 
 from . import options
 from .console import Inputs, save, say
 
 SWEEP = (0.01, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0)
+
+_AT_ONCE = 1024  # results
+
+Subject = TypeVar("Subject")
 
 
 def generate(
@@ -34,8 +37,8 @@ def generate(
     style, artist = Style(temperature, candidates, seed), sketchrnn.load(model)
     for category in categories:
         artist.categories.require(category)
-    drawn = _each(partial(artist.generate, n=n), categories, style)
-    save(chain.from_iterable(drawn), output, each, animate, n * len(categories))
+    drawn = _each(partial(artist.generate, n=n), categories, n, style)
+    save((sketch for _, own in drawn for sketch in own), output, each, animate, n * len(categories))
 
 
 def complete(
@@ -58,8 +61,7 @@ def complete(
     finish = partial(artist.complete, n=n, category=category, unconditional=unconditional)
 
     def endings(inputs: Inputs) -> Iterator[Sketch]:
-        asked, sketches = tee(inputs.read(file))
-        for number, found, sketch in zip(count(1), _each(finish, asked, style), sketches):
+        for number, (sketch, found) in enumerate(_each(finish, inputs.read(file), n, style), 1):
             if found[0] == sketch:
                 say(
                     f"{file}: drawing {number} looks like a finished {found[0].word}; left as it is"
@@ -90,13 +92,15 @@ def vary(
         raise sketchrnn.InputError("give -n or --sweep, not both")
     style, artist = Style(temperature, candidates, seed), sketchrnn.load(model)
 
-    def redraw(sketch: Sketch, temperature: float, **rest: Any) -> list[Sketch]:
+    def redraw(sketches: list[Sketch], temperature: float, **rest: Any) -> list[Sketch]:
         heats = SWEEP if sweep else [temperature]
-        redrawn = (artist.vary(sketch, n, category=category, temperature=t, **rest) for t in heats)
-        return list(chain.from_iterable(redrawn))
+        rows = (artist.vary(sketches, n, category=category, temperature=t, **rest) for t in heats)
+        return [sketch for own in zip(*rows) for sketch in own]
 
+    count = len(SWEEP) if sweep else n
     with Inputs(output) as inputs:
-        save(chain.from_iterable(_each(redraw, inputs.read(file), style)), output, each, animate, n)
+        drawn = _each(redraw, inputs.read(file), count, style)
+        save((sketch for _, own in drawn for sketch in own), output, each, animate, count)
 
 
 def interpolate(
@@ -118,13 +122,10 @@ def interpolate(
 
 
 def _each(
-    draw: Callable[..., list[Sketch]], subjects: Iterable[object], style: Style
-) -> Iterator[list[Sketch]]:
-    """On every core. Each subject has a seed of its own; the first has the one that was given."""
-
-    def one(job: tuple[int, object]) -> list[Sketch]:
-        number, subject = job
+    draw: Callable[..., list[Sketch]], subjects: Iterable[Subject], n: int, style: Style
+) -> Iterator[tuple[Subject, list[Sketch]]]:
+    """Pairs each subject with its `n` drawings, which are made in lots that fit in memory."""
+    check_count(n)
+    for number, some in enumerate(chunks(subjects, max(1, _AT_ONCE // n))):
         seed = None if style.seed is None else style.seed + (number << 32)
-        return draw(subject, **asdict(style) | {"seed": seed})
-
-    return streamed(one, enumerate(subjects))
+        yield from zip(some, chunks(draw(some, **asdict(style) | {"seed": seed}), n))

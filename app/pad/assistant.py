@@ -108,7 +108,7 @@ class Assistant:
         sketch, canvas, category = question.sketch, question.canvas, question.category
         style: dict[str, Any] = {"temperature": question.temperature, "seed": question.seed}
         if sketch is None:
-            yield "endings", list(_inventions(model, question))
+            yield "endings", _inventions(model, question)
             return
         if "recognize" in model.abilities:
             yield "guesses", model.recognize(sketch)
@@ -132,10 +132,11 @@ class Assistant:
             yield "endings", [Suggestion.ending(ending, sketch, canvas) for ending in drawn]
 
 
-def _inventions(model: Model, question: Question) -> Iterator[Suggestion]:
+def _inventions(model: Model, question: Question) -> list[Suggestion]:
     rng, canvas = np.random.default_rng(question.seed), question.canvas
     names = [question.category] if question.category else list(model.categories)
-    for name in rng.choice(names, ENDINGS, replace=len(names) < ENDINGS):
-        seed = int(rng.integers(2**32))
-        (sketch,) = model.generate(str(name), temperature=question.temperature, seed=seed)
-        yield Suggestion.whole(sketch, np.divide(canvas, 2), 0.6 * min(canvas), canvas)
+    chosen = rng.choice(names, ENDINGS, replace=len(names) < ENDINGS).tolist()
+    # Those of one category are drawn together, which keeps them unlike each other.
+    words, n = (names, ENDINGS) if len(names) == 1 else (chosen, 1)
+    drawn = model.generate(words, n, temperature=question.temperature, seed=question.seed)
+    return [Suggestion.whole(s, np.divide(canvas, 2), 0.6 * min(canvas), canvas) for s in drawn]

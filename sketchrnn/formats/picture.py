@@ -1,6 +1,7 @@
 """PNG, JPEG and WebP in: a drawing's ink or a photo's edges, as strokes in its pixels."""
 
 import io
+import threading
 import warnings
 from collections.abc import Iterator
 from typing import BinaryIO
@@ -20,6 +21,7 @@ MAX_PIXELS = 120_000_000
 PHOTO_SIDE = 448  # px; twice what a vision-language model takes
 
 _KINDS = ("PNG", "JPEG", "WEBP", "GIF", "BMP", "TIFF")
+_OPENING = threading.Lock()  # threads that change warning filters together leave them changed
 _WORKING_SIDES = (200, 1200)  # px; a picture is resized into this range before it is traced
 
 
@@ -51,8 +53,9 @@ def open_picture(file: BinaryIO, side: int) -> tuple[Image.Image, int]:
     """Upright RGBA of at most `side` px, and the longer side that it had."""
     too_large = InputError(f"the picture has more than {MAX_PIXELS:,} pixels")
     try:
-        with warnings.catch_warnings(action="ignore"):  # Pillow's own, lower limit
-            image: Image.Image = Image.open(io.BytesIO(read_whole(file, MAX_BYTES)), formats=_KINDS)
+        data = io.BytesIO(read_whole(file, MAX_BYTES))
+        with _OPENING, warnings.catch_warnings(action="ignore"):  # Pillow's own, lower limit
+            image: Image.Image = Image.open(data, formats=_KINDS)
         full_side = max(image.size)
         if image.width * image.height > MAX_PIXELS:
             raise too_large

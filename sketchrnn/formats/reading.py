@@ -1,22 +1,29 @@
-"""Finding the drawings in files and folders, and naming them."""
+"""Finding the drawings in files and folders."""
 
 import gzip
 import io
 import re
 import zlib
 from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, groupby
 from pathlib import Path
-from typing import get_args
+from typing import NamedTuple, get_args
 
 from sketchrnn.errors import InputError
-from sketchrnn.files import PathLike
+from sketchrnn.files import PathLike, files_under
 from sketchrnn.formats import registry
+from sketchrnn.formats.labels import label_of, labels_under
+from sketchrnn.parallel import streamed
 from sketchrnn.sketch.sketch import Sketch
 
 OnError = Callable[[InputError], None]
 
 _WEB_PAGE = re.compile(rb"\W*(<!doctype html|<html|<head|<Error>|<\?xml[^>]*>\s*<Error>)", re.I)
-_NUMBERING = re.compile(r"[\W_]*\d[\W\d_]*$")
+
+
+class _Source(NamedTuple):
+    path: Path  # of a file, or of a folder that has none to read
+    word: str
 
 
 def read(
@@ -31,16 +38,13 @@ def read(
     """
     if lines not in (None, *get_args(registry.Lines)):
         raise InputError(f"lines must be ink, canny or salient, not {lines!r}")
-    for path in map(Path, paths):
-        for item in (
-            _read_folder(path, lines) if path.is_dir() else _read_file(path, _name_of(path), lines)
-        ):
-            if isinstance(item, Sketch):
-                yield item
-            elif on_error:
-                on_error(item)
-            else:
-                raise item
+    for item in _read_all(chain.from_iterable(_sources(Path(path)) for path in paths), lines):
+        if isinstance(item, Sketch):
+            yield item
+        elif on_error:
+            on_error(item)
+        else:
+            raise item
 
 
 def only_recognized(sketches: Iterable[Sketch], tell: Callable[[str], None]) -> Iterator[Sketch]:
@@ -54,38 +58,20 @@ def only_recognized(sketches: Iterable[Sketch], tell: Callable[[str], None]) -> 
     tell(f"Left out {dropped:,} drawings that the game did not recognise.")
 
 
-def _read_folder(folder: Path, lines: registry.Lines | None) -> Iterator[Sketch | InputError]:
-    files = [
-        path
-        for path in sorted(folder.rglob("*"))
-        if registry.extension(path) in registry.READERS
-        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
-        and not path.is_dir()
-    ]
-    if not files:
-        yield InputError(f"{folder}: has no files of drawings ({' '.join(registry.READERS)})")
-    # cat_1.svg, cat_2.svg, dog_1.svg name their categories; felix.svg, tom.svg do not.
-    loose = [path for path in files if path.parent == folder and not _holds_many(path)]
-    names_repeat = len(set(map(_name_of, loose))) < len(loose)
-    for path in files:
-        if path.parent == folder:
-            by_file = _holds_many(path) or names_repeat
-        else:  # train/owl.bin holds owls, but so does owl/part_1.bin
-            by_file = _holds_many(path) and not _NUMBERING.search(_name_of(path))
-        word = _name_of(path) if by_file else path.absolute().parent.name
-        yield from _read_file(path, word, lines)
+def _sources(path: Path) -> Iterable[_Source]:
+    if not path.is_dir():
+        return [_Source(path, label_of(path))]
+    files = [file for file in files_under(path) if registry.extension(file) in registry.READERS]
+    return map(_Source, files, labels_under(path, files)) if files else [_Source(path, "")]
 
 
-def _holds_many(path: Path) -> bool:
-    found = registry.READERS.get(registry.extension(path))
-    return bool(found and found.many)
-
-
-def _name_of(path: Path) -> str:
-    stem = Path(path.stem).stem if registry.is_gzipped(path) else path.stem
-    if _holds_many(path):
-        return stem.removesuffix(".full")
-    return _NUMBERING.sub("", stem) or path.absolute().parent.name
+def _read_all(
+    sources: Iterable[_Source], lines: registry.Lines | None
+) -> Iterator[Sketch | InputError]:
+    """Pictures take far longer than anything else, so several are traced at once."""
+    for traced, group in groupby(sources, lambda source: registry.is_picture(source.path)):
+        files = (_read_file(*source, lines) for source in group)
+        yield from chain.from_iterable(streamed(list, files) if traced else files)
 
 
 def _read_file(
@@ -93,6 +79,8 @@ def _read_file(
 ) -> Iterator[Sketch | InputError]:
     source, found = str(path), False
     try:
+        if path.is_dir():
+            raise InputError(f"has no files of drawings ({' '.join(registry.READERS)})")
         with path.open("rb") as raw:
             kind = registry.find(path, registry.READERS)
             start = raw.peek(512)[:512]
@@ -106,7 +94,8 @@ def _read_file(
             file = (
                 io.BufferedReader(gzip.GzipFile(fileobj=raw)) if registry.is_gzipped(path) else raw
             )
-            for item in kind.load().read(file, *[lines] * (kind.module == "picture")):
+            options = {"lines": lines} if registry.is_picture(path) else {}
+            for item in kind.load().read(file, **options):
                 found = True
                 if isinstance(item, Sketch):
                     item.source, item.word = source, item.word or word

@@ -27,11 +27,12 @@ _RECORDS = {
     ".csv": Format("kaggle_csv", many=True),
     ".npz": Format("npz", many=True),
 }
+_PICTURES = (".png", ".jpg", ".jpeg", ".webp")
 READERS = {
     **_RECORDS,
     ".svg": Format("svg_reader"),
     ".inkml": Format("inkml"),
-    **dict.fromkeys((".png", ".jpg", ".jpeg", ".webp"), Format("picture")),
+    **dict.fromkeys(_PICTURES, Format("picture")),
 }
 WRITERS = {
     **_RECORDS,
@@ -45,6 +46,10 @@ WRITERS = {
 def extension(path: Path) -> str:
     """In lower case, and without any final `.gz`."""
     return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+def is_picture(path: Path) -> bool:
+    return extension(path) in _PICTURES
 
 
 def is_gzipped(path: Path) -> bool:

@@ -9,8 +9,8 @@ import numpy as np
 from sketchrnn.errors import InputError
 from sketchrnn.inference import selection
 from sketchrnn.inference.recognizer import Recognizer
-from sketchrnn.inference.runtime import in_parallel
 from sketchrnn.inference.sampling import Decoder, State, blank, draw_on
+from sketchrnn.parallel import in_parallel
 from sketchrnn.sketch.batch import Batch
 from sketchrnn.sketch.prepare import MODEL_POINTS, normalise
 from sketchrnn.sketch.sketch import Floats, Ints, Sketch
@@ -54,18 +54,20 @@ class Artist:
     decoder: Decoder
     judge: Recognizer | None
     names: Sequence[str]
+    style: Style
 
-    def best(self, wanted: Ints, rivals: Ints, propose: Propose, style: Style) -> list[Sketch]:
-        """One drawing for each category in `wanted`.
+    def best(self, wanted: Ints, propose: Propose) -> list[Sketch]:
+        """One drawing for each category in the (subjects, n) `wanted`, row by row.
 
-        Results with the same number in `rivals` share their candidates, come out best first, and
-        are kept unlike each other.
+        Those of one category in one row share their candidates, come out best first, and are kept
+        unlike each other.
         """
-        tries = style.candidates if style.temperature > 0 else 1
-        batches = math.ceil(len(wanted) / max(1, _ROWS // tries))
-        parts = np.array_split(np.arange(len(wanted)), batches)
-        generators = np.random.default_rng(style.seed).spawn(batches)
-        halve = batches == 1 and len(wanted) * tries >= _WORTH_HALVING
+        tries = self.style.candidates if self.style.temperature > 0 else 1
+        parts = _batches(len(wanted), wanted.shape[1], max(1, _ROWS // tries))
+        generators = np.random.default_rng(self.style.seed).spawn(len(parts))
+        halve = len(parts) == 1 and wanted.size * tries >= _WORTH_HALVING
+        rivals = (np.arange(len(wanted))[:, None] * len(self.names) + wanted).ravel()
+        wanted = wanted.ravel()
 
         def fill(job: tuple[Ints, np.random.Generator]) -> list[Sketch]:
             results, rng = job
@@ -84,18 +86,25 @@ class Artist:
             return [sketches[index] for index in kept]
 
         drawn = [s for part in in_parallel(fill, list(zip(parts, generators))) for s in part]
-        for sketch, category in zip(drawn, wanted):
+        for sketch, category in zip(drawn, wanted.tolist()):
             sketch.word = self.names[category]
         return drawn
 
-    def from_nothing(
-        self, state: State, temperature: float, rng: np.random.Generator
-    ) -> tuple[list[Sketch], Floats]:
+    def from_nothing(self, state: State, rng: np.random.Generator) -> tuple[list[Sketch], Floats]:
         """Whole drawings in Quick, Draw!'s coordinates, and a bonus for each."""
-        rows = draw_on(self.decoder, state, blank(len(state[0])), "down", temperature, rng)
+        starts = blank(len(state[0]))
+        rows = draw_on(self.decoder, state, starts, "down", self.style.temperature, rng)
         batch = normalise(from_stroke5(rows))
         bonuses = overrun(batch.lengths) - _LENGTH_COST * batch.lengths
         return batch.with_points(batch.points.round()).sketches(), bonuses
+
+
+def _batches(subjects: int, n: int, size: int) -> list[Ints]:
+    """Up to `size` results in each. A subject's are split only if they do not fit in one."""
+    results = np.arange(subjects * n).reshape(subjects, n)
+    if n > size:
+        return [part for row in results for part in np.array_split(row, math.ceil(n / size))]
+    return [part.ravel() for part in np.array_split(results, math.ceil(subjects / (size // n)))]
 
 
 def _in_halves(

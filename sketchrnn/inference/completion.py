@@ -5,12 +5,13 @@ each candidate guesses the final size, shrinks the beginning to suit, draws on, 
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from sketchrnn.inference import final_size, latent, mixture
-from sketchrnn.inference.artist import overrun
+from sketchrnn.inference.artist import Artist, overrun
 from sketchrnn.inference.recognizer import softmax
 from sketchrnn.inference.sampling import Decoder, Pen, draw_on, score
 from sketchrnn.sketch.batch import Batch
@@ -26,56 +27,62 @@ _TOKEN_EFFORT = 8  # points; an ending of fewer pays part of that
 
 @dataclass(frozen=True)
 class Completer:
-    """Proposes endings of one sketch. The arrays have one row for each ending wanted."""
+    """Proposes `n` endings of each sketch. The arrays have one row for each ending wanted."""
 
-    decoder: Decoder
-    sketch: Sketch
+    artist: Artist
+    sketches: Sequence[Sketch]
+    n: int
     categories: Ints
     size_logits: Floats
     reading: latent.Reading | None  # None: no z
     pen: Pen
-    temperature: float
 
     def __call__(self, slots: Ints, rng: np.random.Generator) -> tuple[list[Sketch], Floats]:
         finished = softmax(self.size_logits[slots])[:, final_size.FINISHED] > _FINISHED_ABOVE
         drawn = np.flatnonzero(~finished)
-        sketches = [self._joined(np.zeros((0, 5)), False, 1) for _ in slots]
-        bonuses = np.zeros(len(slots))
+        endings, bonuses = {}, np.zeros(len(slots))
         if len(drawn):
-            endings, bonuses[drawn] = self._draw(slots[drawn], rng)
-            for index, ending in zip(drawn, endings):
-                sketches[index] = ending
-        return sketches, bonuses
+            found, bonuses[drawn] = self._draw(slots[drawn], rng)
+            endings = dict(zip(drawn.tolist(), found))
+        given = enumerate(self.sketches[owner] for owner in slots // self.n)
+        return [
+            endings.get(place) or Sketch.from_points(s.points, s.ends, source=s.source)
+            for place, s in given
+        ], bonuses
 
     def _draw(self, slots: Ints, rng: np.random.Generator) -> tuple[list[Sketch], Floats]:
-        classes = 1 + mixture.choose(self.size_logits[slots, 1:], self.temperature, rng)
-        # Candidates of one size share a beginning, which is simplified only once.
-        growths, which = np.unique(final_size.growth_of(classes), return_inverse=True)
-        shrunk = _shrink(normalise(Batch.of([self.sketch])), growths)
-        beginnings = thin(shrunk, self.decoder.tolerance, limit=_LONGEST_BEGINNING).take(which)
+        decoder, temperature = self.artist.decoder, self.artist.style.temperature
+        classes = 1 + mixture.choose(self.size_logits[slots, 1:], temperature, rng)
+        # Candidates of one sketch and size share a beginning, which is simplified only once.
+        owners, classes, which = latent.distinct_pairs(slots // self.n, classes)
+        sketches, growths = [self.sketches[i] for i in owners], final_size.growth_of(classes)
+        given = Batch.of(sketches)
+        shrunk = _shrink(normalise(given), growths)
+        beginnings = thin(shrunk, decoder.tolerance, limit=_LONGEST_BEGINNING).take(which)
         z = None
         if self.reading:
-            z = latent.flagged(self.reading.sample(slots, self.temperature, rng), latent.BEGINNING)
-        state = self.decoder.start(self.categories[slots], z)
-        rows = draw_on(self.decoder, state, beginnings, self.pen, self.temperature, rng)
+            z = latent.flagged(self.reading.sample(slots, temperature, rng), latent.BEGINNING)
+        state = decoder.start(self.categories[slots], z)
+        rows = draw_on(decoder, state, beginnings, self.pen, temperature, rng)
         lengths = (rows[..., END] == 0).sum(axis=1)
-        scales = growths[which] * (self.sketch.size or BOX) / BOX
+        scales = growths * np.where(given.sizes > 0, given.sizes, BOX) / BOX
         endings = [
-            self._joined(row[given:length], row[given - 1, DOWN] > 0, scale)
-            for row, given, length, scale in zip(rows, beginnings.lengths, lengths, scales)
+            _joined(sketches[i], row[start:end], row[start - 1, DOWN] > 0, scales[i])
+            for i, row, start, end in zip(which, rows, beginnings.lengths, lengths)
         ]
         idleness = np.maximum(0, 1 - (lengths - beginnings.lengths) / _TOKEN_EFFORT)
         return endings, overrun(lengths) - _IDLE_COST * idleness**2
 
-    def _joined(self, rows: Floats, pen_down: bool, scale: float) -> Sketch:
-        """The sketch untouched, then `rows` as new strokes. One that goes on starts at its tip."""
-        sketch, tip = self.sketch, self.sketch.points[-1:]
-        places = 2 - math.floor(math.log10(scale))  # finer than a hundredth of the decoder's pixel
-        new = (tip + np.cumsum(rows[:, :2], axis=0, dtype=np.float64) * scale).round(places)
-        points = np.concatenate([sketch.points, tip[: int(pen_down and len(rows) > 0)], new])
-        lifts = len(points) - len(rows) + 1 + np.flatnonzero(rows[:-1, LIFT])
-        ends = [*sketch.ends, *lifts.tolist(), *([len(points)] if len(rows) else [])]
-        return Sketch.from_points(points, ends, source=sketch.source)
+
+def _joined(sketch: Sketch, rows: Floats, pen_down: bool, scale: float) -> Sketch:
+    """The sketch untouched, then `rows` as new strokes. One that goes on starts at its tip."""
+    tip = sketch.points[-1:]
+    places = 2 - math.floor(math.log10(scale))  # finer than a hundredth of the decoder's pixel
+    new = (tip + np.cumsum(rows[:, :2], axis=0, dtype=np.float64) * scale).round(places)
+    points = np.concatenate([sketch.points, tip[: int(pen_down and len(rows) > 0)], new])
+    lifts = len(points) - len(rows) + 1 + np.flatnonzero(rows[:-1, LIFT])
+    ends = [*sketch.ends, *lifts.tolist(), *([len(points)] if len(rows) else [])]
+    return Sketch.from_points(points, ends, source=sketch.source)
 
 
 def size_logits_by_likelihood(decoder: Decoder, sketch: Sketch, categories: Ints) -> Floats:
@@ -83,7 +90,7 @@ def size_logits_by_likelihood(decoder: Decoder, sketch: Sketch, categories: Ints
     classes = np.arange(1, final_size.CLASSES, 2)
     growths = final_size.growth_of(classes)
     beginning = prepare(Batch.of([sketch]), decoder.tolerance)
-    rows = to_stroke5(_shrink(beginning, growths))[:, :-1]
+    rows = to_stroke5(_shrink(beginning.take(classes * 0), growths))[:, :-1]
     logits = np.full((len(categories), final_size.CLASSES), -np.inf)
     for category in np.unique(categories):
         offset, _ = score(decoder, decoder.start(np.full(len(classes), category)), rows)
@@ -93,6 +100,5 @@ def size_logits_by_likelihood(decoder: Decoder, sketch: Sketch, categories: Ints
     return logits
 
 
-def _shrink(drawing: Batch, growths: Floats) -> Batch:
-    copies = drawing.take(np.zeros(len(growths), np.intp))
-    return copies.with_points(copies.points / copies.spread(growths)[:, None])
+def _shrink(drawings: Batch, growths: Floats) -> Batch:
+    return drawings.with_points(drawings.points / drawings.spread(growths)[:, None])

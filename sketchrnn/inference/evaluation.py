@@ -2,15 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import islice
 
 import msgspec
 import numpy as np
 
 from sketchrnn.errors import InputError
 from sketchrnn.inference.model import Model
-from sketchrnn.inference.runtime import by_length, in_parallel
 from sketchrnn.inference.sampling import score
+from sketchrnn.parallel import by_length, chunks, in_parallel
 from sketchrnn.sketch import alter
 from sketchrnn.sketch.batch import Batch
 from sketchrnn.sketch.prepare import prepare
@@ -49,9 +48,9 @@ class Evaluation(msgspec.Struct, omit_defaults=True):
 
 def evaluate(model: Model, sketches: Iterable[Sketch], quick: bool = False) -> Evaluation:
     """`quick` leaves out the passes over partly drawn and scrambled copies."""
-    tally, stream = _Tally(model, quick), iter(sketches)
+    tally = _Tally(model, quick)
     skipped: Counter[str | None] = Counter()
-    while chunk := list(islice(stream, _CHUNK)):
+    for chunk in chunks(sketches, _CHUNK):
         places = [model.categories.place(sketch.word or "") for sketch in chunk]
         skipped.update(sketch.word for sketch, place in zip(chunk, places) if place is None)
         if known := [sketch for sketch, place in zip(chunk, places) if place is not None]:

@@ -5,32 +5,50 @@ from dataclasses import dataclass
 import numpy as np
 
 from sketchrnn.inference.recognizer import encoder_rows
-from sketchrnn.inference.runtime import Runtime
+from sketchrnn.inference.runtime import Arrays, Runtime, in_batches
 from sketchrnn.sketch.batch import Batch
-from sketchrnn.sketch.sketch import Floats, Ints, Sketch
+from sketchrnn.sketch.sketch import Floats, Ints
 
 WHOLE, BEGINNING = (1, 0), (0, 1)  # the flags that follow z, and tell the decoder what it is of
 
 
 @dataclass(frozen=True)
 class Reading:
-    """One drawing, read as each of B categories."""
+    """Drawings read as categories, with a row for each such pair."""
 
     mean: Floats  # (B, Z)
     deviation: Floats  # (B, Z)
     size_logits: Floats  # (B, classes of `final_size`)
 
     @classmethod
-    def of(cls, runtime: Runtime, sketch: Sketch, categories: Ints) -> "Reading":
-        rows = encoder_rows(Batch.of([sketch]))
-        once = {"rows": rows, "features": runtime.run("encode", rows=rows)["features"]}
-        repeated = {name: array.repeat(len(categories), axis=0) for name, array in once.items()}
-        result = runtime.run("plan", **repeated, category=categories.astype(np.int32))
-        return cls(result["mean"], np.exp(result["log_variance"] / 2), result["size"])
+    def of(cls, runtime: Runtime, drawings: Batch, categories: Ints) -> "Reading":
+        """`categories` is (drawings, n); one drawing's n rows come together."""
+
+        def read(group: Ints) -> Arrays:
+            rows, asked = encoder_rows(drawings.take(group)), categories[group]
+            features = runtime.run("encode", rows=rows)["features"]
+            owners, category, which = distinct_pairs(np.indices(asked.shape)[0], asked)
+            plan = runtime.run(
+                "plan", rows=rows[owners], features=features[owners], category=category
+            )
+            return {name: array[which] for name, array in plan.items()}
+
+        result = in_batches(read, drawings.lengths)
+        mean, log_variance, size = (
+            result[name].reshape(categories.size, -1) for name in ("mean", "log_variance", "size")
+        )
+        return cls(mean, np.exp(log_variance / 2), size)
 
     def sample(self, rows: Ints, temperature: float, rng: np.random.Generator) -> Floats:
         noise = rng.standard_normal(self.mean[rows].shape) * np.sqrt(min(temperature, 1))
         return self.mean[rows] + self.deviation[rows] * noise
+
+
+def distinct_pairs(first: Ints, second: Ints) -> tuple[Ints, Ints, Ints]:
+    """The two sides of each different pair, and for each given pair, which of those it is."""
+    base = int(second.max()) + 1
+    keys, which = np.unique(first * base + second, return_inverse=True)
+    return keys // base, (keys % base).astype(np.int32), which
 
 
 def flagged(z: Floats, kind: tuple[int, int]) -> Floats:

@@ -1,27 +1,23 @@
 """A loaded model, and everything that it can be asked to do."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import islice
 
 import numpy as np
 
 from sketchrnn.categories import Categories
 from sketchrnn.errors import InputError
-from sketchrnn.inference import final_size, latent, selection
+from sketchrnn.inference import final_size, latent, redrawing, selection
 from sketchrnn.inference.artist import CANDIDATES, TEMPERATURE, Artist, Style, check_count
 from sketchrnn.inference.completion import Completer, size_logits_by_likelihood
 from sketchrnn.inference.model_file import ModelFile
 from sketchrnn.inference.recognizer import Guess, Guesses, Recognizer
 from sketchrnn.inference.runtime import Runtime
 from sketchrnn.inference.sampling import Decoder, OnnxDecoder, Pen, Watched
+from sketchrnn.parallel import chunks, in_parallel
 from sketchrnn.sketch.batch import Batch
-from sketchrnn.sketch.measure import chamfer
-from sketchrnn.sketch.prepare import prepare
 from sketchrnn.sketch.sketch import Bools, Floats, Ints, Sketch
 
 _CHUNK = 1024  # drawings recognised together
-_LIKENESS_BONUS = 2.0  # in probability, for a step of a morph that looks just like an end
-_CHAMFER_SPACING = 6.0  # px of 255
 
 
 class Model:
@@ -31,17 +27,19 @@ class Model:
     same drawing, to about 1, which is as loose as the people were. `candidates` drawings are made
     for each one returned, and the most recognisable and varied are kept; 1 gives raw samples. A
     `seed` makes the result repeatable.
+
+    `generate`, `complete` and `vary` also take a list, and return `n` drawings for each of its
+    items in turn. That is several times faster than a loop.
     """
 
     def __init__(
-        self, categories: Sequence[str], decoder: Decoder, runtime: Runtime | None = None
+        self, categories: Sequence[str], decoder: Decoder | None, runtime: Runtime | None = None
     ) -> None:
         self.categories = Categories(categories)
-        self.decoder = decoder
+        self._decoder = decoder
         self.abilities = frozenset(runtime.manifest.abilities if runtime else ["draw"])
         self._runtime = runtime
-        judge = Recognizer(runtime) if runtime and "recognize" in self.abilities else None
-        self._artist = Artist(decoder, judge, self.categories)
+        self._judge = Recognizer(runtime) if runtime and "recognize" in self.abilities else None
 
     @classmethod
     def from_file(cls, file: ModelFile) -> "Model":
@@ -49,10 +47,16 @@ class Model:
         return cls(file.manifest.categories, OnnxDecoder(runtime), runtime)
 
     @property
+    def decoder(self) -> Decoder:
+        if self._decoder is None:
+            raise InputError("this model was taught to recognise, and cannot draw")
+        return self._decoder
+
+    @property
     def recognizer(self) -> Recognizer:
-        if self._artist.judge is None:
+        if self._judge is None:
             raise InputError("this model only draws; recognising needs one of several categories")
-        return self._artist.judge
+        return self._judge
 
     def interruptible(self, check: Callable[[], None]) -> "Model":
         """The same model, calling `check` before each sampled row so that it may raise."""
@@ -82,8 +86,7 @@ class Model:
         """Pairs each sketch with its guesses. It is faster than `recognize` in a loop."""
         if top < 1:
             raise InputError(f"top must be at least 1, not {top}")
-        stream = iter(sketches)
-        while chunk := list(islice(stream, _CHUNK)):
+        for chunk in chunks(sketches, _CHUNK):
             for sketch, row, unknown in zip(chunk, *self.assess(chunk)):
                 best = np.argsort(-row, kind="stable")[:top]
                 guesses = Guesses(Guess(self.categories[i], float(row[i])) for i in best)
@@ -92,7 +95,7 @@ class Model:
 
     def generate(
         self,
-        category: str | None = None,
+        category: str | Iterable[str] | None = None,
         n: int = 1,
         *,
         temperature: float = TEMPERATURE,
@@ -100,17 +103,20 @@ class Model:
         seed: int | None = None,
     ) -> list[Sketch]:
         """`n` new drawings, from 0 to 255. A model of one category need not be told which."""
-        check_count(n)
-        wanted = np.full(n, self._category(category))
+        artist = self._artist(n, temperature, candidates, seed)
+        names = [category] if category is None or isinstance(category, str) else list(category)
+        if not names:
+            return []
+        places = np.array([self._place(name) for name in names])
 
         def propose(slots: Ints, rng: np.random.Generator) -> tuple[list[Sketch], Floats]:
-            return self._artist.from_nothing(self.decoder.start(wanted[slots]), temperature, rng)
+            return artist.from_nothing(self.decoder.start(places[slots // n]), rng)
 
-        return self._artist.best(wanted, wanted, propose, Style(temperature, candidates, seed))
+        return artist.best(places[:, None].repeat(n, axis=1), propose)
 
     def complete(
         self,
-        sketch: Sketch,
+        sketch: Sketch | Iterable[Sketch],
         n: int = 1,
         *,
         category: str | None = None,
@@ -128,25 +134,25 @@ class Model:
         `unconditional` keeps z from the decoder. `pen` says whether the last stroke is still being
         drawn, if that is known.
         """
-        check_count(n)
-        style = Style(temperature, candidates, seed)
-        if category is None and self._artist.judge:
-            wanted = np.array(selection.share_out(self.probabilities([sketch])[0], n))
-        else:
-            wanted = np.full(n, self._category(category))
+        artist = self._artist(n, temperature, candidates, seed)
+        if not (sketches := _listed(sketch)):
+            return []
+        wanted = self._places(category, sketches, n)
         if "encode" in self.abilities:
-            reading = self._read(sketch, wanted)
+            reading = self._read(sketches, wanted)
             size_logits, given = reading.size_logits, None if unconditional else reading
         else:
-            size_logits, given = size_logits_by_likelihood(self.decoder, sketch, wanted), None
+            pairs = list(zip(sketches, wanted))
+            each = in_parallel(lambda pair: size_logits_by_likelihood(self.decoder, *pair), pairs)
+            size_logits, given = np.concatenate(each), None
         if insist or pen == "down":
             size_logits[:, final_size.FINISHED] = -np.inf
-        propose = Completer(self.decoder, sketch, wanted, size_logits, given, pen, temperature)
-        return self._artist.best(wanted, wanted, propose, style)
+        propose = Completer(artist, sketches, n, wanted.ravel(), size_logits, given, pen)
+        return artist.best(wanted, propose)
 
     def vary(
         self,
-        sketch: Sketch,
+        sketch: Sketch | Iterable[Sketch],
         n: int = 1,
         *,
         category: str | None = None,
@@ -155,19 +161,13 @@ class Model:
         seed: int | None = None,
     ) -> list[Sketch]:
         """`n` redrawings of a finished sketch from its z, as its best guess or as `category`."""
-        check_count(n)
-        wanted = np.full(n, self._category(category, sketch))
-        reading = self._read(sketch, wanted[:1])
-        (original,) = prepare(Batch.of([sketch])).sketches()
-
-        def propose(slots: Ints, rng: np.random.Generator) -> tuple[list[Sketch], Floats]:
-            z = latent.flagged(reading.sample(slots * 0, temperature, rng), latent.WHOLE)
-            state = self.decoder.start(wanted[slots], z)
-            drawn, bonuses = self._artist.from_nothing(state, temperature, rng)
-            gaps = [chamfer(redrawn, original, _CHAMFER_SPACING) for redrawn in drawn]
-            return drawn, bonuses - np.log1p(gaps)  # half as far is worth about 0.6 in probability
-
-        return self._artist.best(wanted, wanted, propose, Style(temperature, candidates, seed))
+        artist = self._artist(n, temperature, candidates, seed)
+        if not (sketches := _listed(sketch)):
+            return []
+        wanted = self._places(category, sketches, 1)
+        reading = self._read(sketches, wanted)
+        propose = redrawing.variations(artist, sketches, wanted[:, 0], reading, n)
+        return artist.best(wanted.repeat(n, axis=1), propose)
 
     def interpolate(
         self,
@@ -180,41 +180,36 @@ class Model:
         seed: int | None = None,
     ) -> list[Sketch]:
         """`n` drawings that turn from a redrawing of `first` into one of `last`."""
-        check_count(n, least=2)
-        ends = np.array([self._category(None, sketch) for sketch in (first, last)])
-        shares = np.linspace(0, 1, n)
-        z = latent.slerp(self._read(first, ends).mean[0], self._read(last, ends).mean[0], shares)
-        originals = selection.silhouettes(Batch.of([first, last]))
+        artist, ends = self._artist(n, temperature, candidates, seed, least=2), [first, last]
+        places, shares = self._places(None, ends, 1), np.linspace(0, 1, n)
+        propose = redrawing.morph(artist, ends, places[:, 0], self._read(ends, places), shares)
+        return artist.best(places[(shares > 0.5).astype(int)], propose)
 
-        def propose(slots: Ints, rng: np.random.Generator) -> tuple[list[Sketch], Floats]:
-            share = shares[slots, None].astype(np.float32)
-            given = latent.flagged(z[slots], latent.WHOLE)
-            # The state is linear in the category's embedding, so blending states blends categories.
-            a, b = (self.decoder.start(np.full(len(slots), end), given) for end in ends)
-            state = [x + share * (y - x) for x, y in zip(a, b)]
-            drawn, bonuses = self._artist.from_nothing(state, temperature, rng)
-            likeness = selection.silhouettes(Batch.of(drawn)) @ originals.T
-            return drawn, bonuses + _LIKENESS_BONUS * (
-                likeness * np.hstack([1 - share, share])
-            ).sum(1)
+    def _artist(
+        self, n: int, temperature: float, candidates: int, seed: int | None, least: int = 1
+    ) -> Artist:
+        check_count(n, least)
+        style = Style(temperature, candidates, seed)
+        return Artist(self.decoder, self._judge, self.categories, style)
 
-        wanted = ends[(shares > 0.5).astype(int)]
-        return self._artist.best(
-            wanted, np.arange(n), propose, Style(temperature, candidates, seed)
-        )
-
-    def _category(self, name: str | None, sketch: Sketch | None = None) -> int:
-        if "draw" not in self.abilities:
-            raise InputError("this model was taught to recognise, and cannot draw")
+    def _place(self, name: str | None) -> int:
         if name is not None:
             return self.categories.require(name)
-        if len(self.categories) == 1:
-            return 0
-        if sketch is not None and self._artist.judge:
-            return int(self.probabilities([sketch]).argmax())
-        raise InputError(f"name a category, such as {self.categories[0]!r}")
+        if len(self.categories) > 1:
+            raise InputError(f"name a category, such as {self.categories[0]!r}")
+        return 0
 
-    def _read(self, sketch: Sketch, categories: Ints) -> latent.Reading:
+    def _places(self, name: str | None, sketches: Sequence[Sketch], n: int) -> Ints:
+        """(sketches, n) categories: the one that is named, or else shares of the guesses."""
+        if name is None and self._judge:
+            return np.array([selection.share_out(row, n) for row in self.probabilities(sketches)])
+        return np.full((len(sketches), n), self._place(name))
+
+    def _read(self, sketches: Sequence[Sketch], categories: Ints) -> latent.Reading:
         if self._runtime is None or "encode" not in self.abilities:
             raise InputError("this model is only a decoder, so it cannot read a drawing into z")
-        return latent.Reading.of(self._runtime, sketch, categories)
+        return latent.Reading.of(self._runtime, Batch.of(sketches), categories)
+
+
+def _listed(sketches: Sketch | Iterable[Sketch]) -> list[Sketch]:
+    return [sketches] if isinstance(sketches, Sketch) else list(sketches)

@@ -1,18 +1,15 @@
 """Reading drawings: the stroke encoder, the image branch, and their fused guess."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
-from sketchrnn.inference.runtime import Runtime, by_length, in_parallel
+from sketchrnn.inference.runtime import Arrays, Runtime, in_batches
 from sketchrnn.sketch.batch import Batch
 from sketchrnn.sketch.prepare import ENCODER_TOLERANCE, TOLERANCE, normalise, prepare, rdp
 from sketchrnn.sketch.render import render
-from sketchrnn.sketch.sketch import Bools, Floats
+from sketchrnn.sketch.sketch import Bools, Floats, Ints
 from sketchrnn.sketch.stroke5 import to_stroke5
-
-_BATCH = 64
 
 
 class Guess(NamedTuple):
@@ -32,20 +29,24 @@ class Recognizer:
         self._manifest = runtime.manifest
         self.unknown_below = runtime.manifest.calibration.unknown_below
 
-    def encode(self, batch: Batch) -> dict[str, Floats]:
+    def encode(self, batch: Batch) -> Arrays:
         """The stroke branch's `features` and, if the model recognises, its `logits`."""
-        return _in_batches(lambda part: self._runtime.run("encode", rows=encoder_rows(part)), batch)
 
-    def look(self, batch: Batch) -> dict[str, Floats]:
+        def run(group: Ints) -> Arrays:
+            return self._runtime.run("encode", rows=encoder_rows(batch.take(group)))
+
+        return in_batches(run, batch.lengths)
+
+    def look(self, batch: Batch) -> Arrays:
         """The image branch's `features` and `logits`."""
 
-        def run(part: Batch) -> dict[str, Floats]:
-            simplified = rdp(normalise(part), TOLERANCE)  # `prepare`, with no limit on the length
-            return self._runtime.run(
-                "look", image=render(simplified, self._manifest.sizes.image_side)
-            )
+        def run(group: Ints) -> Arrays:
+            # As `prepare` does, but with no limit on the length.
+            simplified = rdp(normalise(batch.take(group)), TOLERANCE)
+            image = render(simplified, self._manifest.sizes.image_side)
+            return self._runtime.run("look", image=image)
 
-        return _in_batches(run, batch)
+        return in_batches(run, batch.lengths)
 
     def probabilities(self, batch: Batch, traced: Bools | bool = False) -> Floats:
         """(B, categories). A `traced` drawing's stroke order is made up: only its look counts."""
@@ -64,10 +65,3 @@ def encoder_rows(batch: Batch) -> Floats:
 def softmax(logits: Floats) -> Floats:
     weights = np.exp(logits - logits.max(axis=-1, keepdims=True))
     return weights / weights.sum(axis=-1, keepdims=True)
-
-
-def _in_batches(run: Callable[[Batch], dict[str, Floats]], batch: Batch) -> dict[str, Floats]:
-    groups = by_length(batch.lengths, _BATCH)
-    results = in_parallel(lambda group: run(batch.take(group)), groups)
-    order = np.argsort(np.concatenate(groups))
-    return {name: np.concatenate([r[name] for r in results])[order] for name in results[0]}

@@ -1,21 +1,19 @@
-"""A model file's graphs on ONNX Runtime, and spreading work over the processor's cores."""
+"""A model file's graphs on ONNX Runtime."""
 
-import os
 import threading
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
+from collections.abc import Callable, Mapping
 
 import numpy as np
 import onnxruntime
-from threadpoolctl import threadpool_limits
 
 from sketchrnn.inference.model_file import Graph, ModelFile
 from sketchrnn.inference.quantising import weight_for
+from sketchrnn.parallel import by_length, in_parallel
+from sketchrnn.sketch.sketch import Ints
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
+Arrays = dict[str, np.ndarray]
+
+_BATCH = 64
 
 
 class Session:
@@ -30,13 +28,10 @@ class Session:
         values = [onnxruntime.OrtValue.ortvalue_from_numpy(array) for array in arrays]
         options.add_external_initializers(graph.weights, values)
         self._session = onnxruntime.InferenceSession(graph.onnx, options, ["CPUExecutionProvider"])
-        self._inputs = [value.name for value in self._session.get_inputs()]
         self._outputs = [output.name for output in self._session.get_outputs()]
 
-    def run(self, **inputs: np.ndarray) -> dict[str, np.ndarray]:
-        """A model's graph takes those of the inputs that its network had a use for."""
-        wanted = {name: inputs[name] for name in self._inputs}
-        return dict(zip(self._outputs, self._session.run(self._outputs, wanted)))
+    def run(self, **inputs: np.ndarray) -> Arrays:
+        return dict(zip(self._outputs, self._session.run(self._outputs, inputs)))
 
 
 class Runtime:
@@ -48,39 +43,15 @@ class Runtime:
         self._sessions: dict[str, Session] = {}
         self._opening = threading.Lock()
 
-    def run(self, graph: str, **inputs: np.ndarray) -> dict[str, np.ndarray]:
+    def run(self, graph: str, **inputs: np.ndarray) -> Arrays:
         with self._opening:
             if graph not in self._sessions:
                 self._sessions[graph] = Session(self._file.graphs[graph], self._file.weights)
         return self._sessions[graph].run(**inputs)
 
 
-def in_parallel(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
-    """`map` on one thread for each core. ONNX Runtime releases the GIL while it computes."""
-    return list((streamed if len(items) > 1 else map)(function, items))
-
-
-def in_bulk(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
-    """`in_parallel` for long work that multiplies in NumPy, whose idle threads would spin."""
-    with threadpool_limits(1, "blas"):
-        return in_parallel(function, items)
-
-
-def streamed(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-    """Like `in_parallel`, for more items than memory holds: it keeps only a few ahead."""
-    cores, coming = os.cpu_count() or 1, deque[Future[Result]]()
-    pool = ThreadPoolExecutor(cores)
-    try:
-        for item in items:
-            coming.append(pool.submit(function, item))
-            if len(coming) > 2 * cores:
-                yield coming.popleft().result()
-        while coming:
-            yield coming.popleft().result()
-    finally:
-        pool.shutdown(cancel_futures=True)  # so that Ctrl-C does not wait for the queue
-
-
-def by_length(lengths: np.ndarray, size: int) -> list[np.ndarray]:
-    """Groups of up to `size` indices, of similar lengths so that little of a batch is padding."""
-    return np.array_split(np.argsort(lengths, kind="stable"), -(-len(lengths) // size))
+def in_batches(run: Callable[[Ints], Arrays], lengths: Ints) -> Arrays:
+    """Gives `run` groups of drawings by index, and puts its rows back in the drawings' order."""
+    groups = by_length(lengths, _BATCH)
+    results, order = in_parallel(run, groups), np.argsort(np.concatenate(groups))
+    return {name: np.concatenate([r[name] for r in results])[order] for name in results[0]}

@@ -4,7 +4,7 @@ import os
 import secrets
 import sqlite3
 from collections.abc import Callable, Iterator
-from itertools import islice, pairwise
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +12,7 @@ import numpy as np
 from sketchrnn.errors import InputError
 from sketchrnn.formats.reading import read
 from sketchrnn.inference.model import Model
-from sketchrnn.inference.runtime import in_bulk
+from sketchrnn.parallel import chunks, in_bulk
 from sketchrnn.search import descriptors, store
 from sketchrnn.search.outlines import Outlines
 from sketchrnn.search.summary import Progress, Summary
@@ -50,9 +50,10 @@ class DrawingIndexer:
                 self._summary.removed += (last - first + 1) * (file not in files)
                 del known[file]
         due = [file for file in files if file not in known]
+        held = store.drawing_count(self._database)
         for done, file in enumerate(due, 1):
             with self._database:
-                self._add(file, named=files[file] == file)
+                held += self._add(file, held, named=files[file] == file)
             on_progress("reading drawings", done, len(due))
 
     def describe(self, model: Model, on_progress: Progress) -> None:
@@ -83,11 +84,12 @@ class DrawingIndexer:
             if file.name not in names:
                 file.unlink()
 
-    def _add(self, file: Path, named: bool) -> None:
+    def _add(self, file: Path, held: int, named: bool) -> int:
+        """Returns how many drawings it added to those `held`."""
         database, problems = self._database, list[InputError]()
-        (first,) = database.execute("SELECT coalesce(max(last), 0) + 1 FROM sources").fetchone()
-        stamp, stream, end = store.stamp(file), read(file, on_error=problems.append), first
-        while chunk := list(islice(stream, _CHUNK)):
+        (first,) = database.execute("SELECT coalesce(max(id), 0) + 1 FROM drawings").fetchone()
+        stamp, end = store.stamp(file), first
+        for chunk in chunks(read(file, on_error=problems.append), _CHUNK):
             lines = normalise(Batch.of(chunk))
             if len(lines.points) > _SHORT * len(lines):
                 lines = rdp(lines, _TOLERANCE)
@@ -96,15 +98,16 @@ class DrawingIndexer:
             database.executemany("INSERT INTO drawings VALUES (?, ?, ?)", rows)
             end += len(chunk)
             if self._limited:
-                descriptors.check_room(store.drawing_count(database) + end - first)
+                descriptors.check_room(held + end - first)
         self._summary.added += end - first
         if end > first:
             row = [os.fsencode(file), *stamp, first, end - 1]
             database.execute("INSERT INTO sources VALUES (?, ?, ?, ?, ?)", row)
         elif not named and file.suffix.lower() in _ALSO_NOT_DRAWINGS:
             self._summary.skipped += 1
-            return
+            return 0
         self._summary.bad_records += problems
+        return end - first
 
     def _forget(self, file: Path, first: int, last: int) -> None:
         with self._database as database:
@@ -127,9 +130,8 @@ class DrawingIndexer:
             return drawing_vectors.vectors(Outlines.of_lines(lines), looks, known)
 
         def parts() -> Iterator[Floats]:
-            for start in range(0, len(blobs), 8 * _CHUNK):
-                some = blobs[start : start + 8 * _CHUNK]
-                yield from in_bulk(describe, [some[i : i + 64] for i in range(0, len(some), 64)])
+            for some in chunks(blobs, 8 * _CHUNK):
+                yield from in_bulk(describe, list(chunks(some, 64)))
                 advance(len(some))
 
         query = "SELECT id, lines FROM drawings WHERE id > ? AND id < ? ORDER BY id LIMIT ?"

@@ -10,6 +10,7 @@ from PIL import Image
 
 from sketchrnn.errors import InputError
 from sketchrnn.hardware import has_bfloat16
+from sketchrnn.parallel import chunks
 from sketchrnn.sketch.sketch import Floats
 
 _TEXT_BATCH = 64
@@ -42,8 +43,7 @@ class Embedder:
     @torch.inference_mode()
     def texts(self, texts: Sequence[str]) -> Floats:
         parts = []
-        for start in range(0, len(texts), _TEXT_BATCH):
-            batch = list(texts[start : start + _TEXT_BATCH])
+        for batch in chunks(texts, _TEXT_BATCH):
             # SigLIP reads the last position, so it needs the full padding that it was trained with.
             tokens = self._processor(
                 text=batch, padding="max_length", truncation=True, return_tensors="pt"

@@ -14,6 +14,7 @@ from sketchrnn.errors import InputError
 from sketchrnn.files import PathLike
 from sketchrnn.inference.model import Model
 from sketchrnn.inference.recognizer import Guess
+from sketchrnn.parallel import chunks
 from sketchrnn.search import descriptors, methods, store
 from sketchrnn.search.contents import Contents, Item
 from sketchrnn.search.pictures import THUMBNAIL_SIDE
@@ -131,14 +132,14 @@ class Gallery:
         method: str | None = None,
     ) -> Iterator[tuple[Sketch, Scores]]:
         """For each sketch, the scores of at least its `depth` nearest items."""
-        scorers, stream = self.scorers(method), iter(sketches)
+        scorers = self.scorers(method)
         factors: Floats | float = 1.0
         if text:
             if not isinstance(scorers[0], PictureScorer):
                 raise InputError("text refines only the default search of pictures")
             factors = scorers[0].text_factors(text)
         items = len(self.contents.paths) + min(self._drawings, descriptors.MAX_DRAWINGS)
-        while chunk := list(islice(stream, max(1, min(512, _SCORES_AT_ONCE // items)))):
+        for chunk in chunks(sketches, max(1, min(512, _SCORES_AT_ONCE // items))):
             for sketch, *parts in zip(chunk, *(s.score(model, chunk, depth) for s in scorers)):
                 numbers, (first, *rest), reasons = zip(*parts)
                 values = np.concatenate([first * factors, *rest])

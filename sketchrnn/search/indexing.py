@@ -3,9 +3,10 @@
 import sqlite3
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from sketchrnn.errors import InputError
-from sketchrnn.files import PathLike
+from sketchrnn.files import PathLike, files_under
 from sketchrnn.formats import registry
 from sketchrnn.inference.model import Model
 from sketchrnn.search import descriptors, methods, store
@@ -14,6 +15,29 @@ from sketchrnn.search.methods.method import Method
 from sketchrnn.search.picture_indexing import PictureIndexer
 from sketchrnn.search.pictures import EXTENSIONS
 from sketchrnn.search.summary import Progress, Summary, unwatched
+
+
+class _Found(NamedTuple):
+    places: list[Path]  # the folders and files that were given
+    pictures: dict[Path, Path]  # each with the place that it was found in, like the drawings
+    drawings: dict[Path, Path]
+    others: int
+
+    @classmethod
+    def under(cls, paths: Sequence[PathLike]) -> "_Found":
+        places = list(dict.fromkeys(Path(path).resolve(strict=True) for path in paths))
+        files = {
+            file: place
+            for place in places
+            for file in (filter(Path.is_file, files_under(place)) if place.is_dir() else [place])
+        }
+        pictures = {file: at for file, at in files.items() if file.suffix.lower() in EXTENSIONS}
+        drawings = {
+            file: place
+            for file, place in files.items()
+            if file not in pictures and registry.extension(file) in registry.READERS
+        }
+        return cls(places, pictures, drawings, len(files) - len(pictures) - len(drawings))
 
 
 def index(
@@ -31,58 +55,65 @@ def index(
     Those from other folders stay. `method` is added to the ones that the index has, and becomes
     the one that `search` uses; so does `learnt`, from `learn_pairs`.
     """
-    output, summary = Path(output), Summary()
+    output, found = Path(output), _Found.under(paths)
     method = methods.LEARNT if learnt else method or (methods.DEFAULT if embedder else None)
     methods.check(method or methods.DEFAULT)
-    folders = list({Path(path).resolve(strict=True): None for path in paths})
-    files = {file: folder for folder in folders for file in _files_under(folder)}
-    pictures = {file: folder for file, folder in files.items() if file.suffix.lower() in EXTENSIONS}
-    drawings = {
-        file: folder
-        for file, folder in files.items()
-        if file not in pictures and registry.extension(file) in registry.READERS
-    }
-    summary.skipped = len(files) - len(pictures) - len(drawings)
     nothing = f"nothing to index in {', '.join(map(str, paths))}; give photos, or files of drawings"
-    if not pictures and not drawings:
+    if not found.pictures and not found.drawings:
         raise InputError(nothing)
     if fresh := not output.exists():
         store.create(output)
     with store.opened(output) as database:
-        embedder = _embedder_for(database, embedder, output)
-        held = list(dict.fromkeys([*filter(None, [method]), *store.held_methods(database)]))
-        held = held or [methods.DEFAULT]
-        by_category = methods.DEFAULT in held
         try:
-            if (
-                method == methods.LEARNT
-                and not learnt
-                and method not in store.held_methods(database)
-            ):
-                raise InputError(f"{method} is learnt from pairs; give --pairs")
-            if learnt:
-                descriptors.keep_method(database, methods.LEARNT, learnt, 0)
-            indexer = PictureIndexer(database, embedder if by_category else None, summary)
-            if by_category and (pictures or store.categories(database)):
-                indexer.name_categories(model.categories)
-            if fresh:  # so that what a killed run has done can be searched
-                store.hold_methods(database, held)
-            indexer.update(pictures, on_progress)
-            indexer.forget(pictures, folders)
-            drawing_indexer = DrawingIndexer(database, output, summary, held != [methods.DEFAULT])
-            drawing_indexer.update(drawings, folders, on_progress)
-            if not _is_empty(database):
-                _describe(database, held, on_progress)
-                store.hold_methods(database, held)
-            if by_category:
-                drawing_indexer.describe(model, on_progress)
-            drawing_indexer.sweep()
+            embedder = _embedder_for(database, embedder, output)
+            held = _methods_to_hold(database, method, learnt)
+            summary = _update(database, output, found, held, model, embedder, on_progress)
         finally:
             if (empty := _is_empty(database)) and fresh:
                 output.unlink()
     if empty:
         raise InputError(str(summary.bad_records[0]) if summary.bad_records else nothing)
     return summary
+
+
+def _update(
+    database: sqlite3.Connection,
+    output: Path,
+    found: _Found,
+    held: list[str],
+    model: Model,
+    embedder: str,
+    on_progress: Progress,
+) -> Summary:
+    summary, by_category = Summary(skipped=found.others), methods.DEFAULT in held
+    pictures = PictureIndexer(database, embedder if by_category else None, summary)
+    if by_category and (found.pictures or store.categories(database)):
+        pictures.name_categories(model.categories)
+    if not store.held_methods(database):  # so that what a killed first run did can be searched
+        store.hold_methods(database, held)
+    pictures.update(found.pictures, on_progress)
+    pictures.forget(found.pictures, found.places)
+    drawings = DrawingIndexer(database, output, summary, held != [methods.DEFAULT])
+    drawings.update(found.drawings, found.places, on_progress)
+    if not _is_empty(database):
+        _describe(database, held, on_progress)
+        store.hold_methods(database, held)
+    if by_category:
+        drawings.describe(model, on_progress)
+    drawings.sweep()
+    return summary
+
+
+def _methods_to_hold(
+    database: sqlite3.Connection, method: str | None, learnt: Method | None
+) -> list[str]:
+    """The one to search by comes first."""
+    held = store.held_methods(database)
+    if learnt:
+        descriptors.keep_method(database, methods.LEARNT, learnt, 0)
+    elif method == methods.LEARNT and method not in held:
+        raise InputError(f"{method} is learnt from pairs; give --pairs")
+    return list(dict.fromkeys([method, *held])) if method else held or [methods.DEFAULT]
 
 
 def _embedder_for(database: sqlite3.Connection, wanted: str | None, output: Path) -> str:
@@ -101,19 +132,10 @@ def _describe(database: sqlite3.Connection, held: list[str], on_progress: Progre
     for name in held:
         if name != methods.DEFAULT:
             keys = [*digests, *descriptors.drawing_keys(database)]
-            descriptors.describe(database, name, keys, True, on_progress)
+            descriptors.keep_descriptors(database, name, keys, on_progress)
         elif digests:
-            descriptors.describe(database, methods.BEST, digests, True, on_progress)
+            descriptors.keep_descriptors(database, methods.BEST, digests, on_progress)
 
 
 def _is_empty(database: sqlite3.Connection) -> bool:
     return not database.execute("SELECT 1 FROM files UNION ALL SELECT 1 FROM sources").fetchone()
-
-
-def _files_under(path: Path) -> list[Path]:
-    if not path.is_dir():
-        return [path]
-    visible = (
-        f for f in path.rglob("*") if not any(p[0] == "." for p in f.relative_to(path).parts)
-    )
-    return sorted(file for file in visible if file.is_file())

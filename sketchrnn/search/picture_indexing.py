@@ -17,7 +17,7 @@ from sketchrnn import extras
 from sketchrnn.categories import Categories
 from sketchrnn.errors import InputError
 from sketchrnn.formats.picture import PHOTO_SIDE
-from sketchrnn.inference.runtime import in_parallel
+from sketchrnn.parallel import in_parallel
 from sketchrnn.search import store
 from sketchrnn.search.outlines import Outlines
 from sketchrnn.search.pictures import load_picture, thumbnail_of

@@ -116,10 +116,8 @@ def _joints(diagram: Diagram, members: np.ndarray) -> list[Floats]:
             crossing, np.maximum(crossing[:, :, [through]], crossing[:, [through]])
         )
     strokes = diagram.strokes
-    tips = np.stack([strokes.points[strokes.starts], strokes.points[strokes.lifts]], axis=1) @ (
-        1,
-        1j,
-    )
+    places = strokes.points @ (1, 1j)
+    tips = np.column_stack([places[strokes.starts], places[strokes.lifts]])
     ends = tips[members].reshape(len(members), -1)
     itself = np.kron(same, np.eye(2, dtype=bool))
     loose = np.where(itself, 2, np.abs(ends[:, :, None] - ends[:, None, :])).min(axis=2)

@@ -12,6 +12,7 @@ import numpy as np
 from sketchrnn.categories import Categories
 from sketchrnn.errors import InputError
 from sketchrnn.inference.recognizer import softmax
+from sketchrnn.parallel import chunks
 from sketchrnn.sketch import alter
 from sketchrnn.sketch.batch import Batch
 from sketchrnn.sketch.sketch import Bools, Floats, Ints, Sketch
@@ -47,9 +48,7 @@ class Spotter:
 
     @classmethod
     def fit(cls, diagrams: Sequence[Sketch], categories: Categories) -> Spotter:
-        from sklearn.neural_network import (
-            MLPClassifier,  # slow to import, and only teaching needs it
-        )
+        from sklearn.neural_network import MLPClassifier  # slow to import
 
         rng = np.random.default_rng(0)
         truths = [
@@ -88,10 +87,8 @@ class Spotter:
     def spot(self, sketch: Sketch) -> list[Spot]:
         diagram = Diagram(sketch)
         groups = diagram.groups()
-        chunks = (groups[start : start + _CHUNK] for start in range(0, len(groups), _CHUNK))
-        p = np.concatenate(
-            [self._probabilities(describe_groups(diagram, chunk)) for chunk in chunks]
-        )
+        described = (describe_groups(diagram, some) for some in chunks(groups, _CHUNK))
+        p = np.concatenate(list(map(self._probabilities, described)))
         likely = np.flatnonzero(p.max(axis=1) > _LEAST)
         spots = [Spot(groups[i], int(p[i].argmax()), float(p[i].max())) for i in likely]
         return self._joined(_best_cover(spots, len(sketch.ends)), diagram)
@@ -101,13 +98,11 @@ class Spotter:
         arrays = self.arrays
         x = (features - arrays["mean"]) / arrays["spread"]
         for layer in range(len(_HIDDEN) + 1):
-            x = (np.maximum(x, 0) if layer else x) @ arrays[f"kernel_{layer}"] + arrays[
-                f"bias_{layer}"
-            ]
+            kernel, bias = arrays[f"kernel_{layer}"], arrays[f"bias_{layer}"]
+            x = (np.maximum(x, 0) if layer else x) @ kernel + bias
         logits = np.full((len(x), len(arrays["masses"]) + 1), -np.inf)
-        logits[:, arrays["classes"]] = (
-            x if x.shape[1] > 1 else x * (0, 1)
-        )  # two classes share a logit
+        # Two classes share one logit.
+        logits[:, arrays["classes"]] = x if x.shape[1] > 1 else x * (0, 1)
         return softmax(logits)[:, :-1]
 
     def _joined(self, spots: list[Spot], diagram: Diagram) -> list[Spot]:

@@ -7,7 +7,6 @@ import zlib
 from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
 from pathlib import Path
-from typing import NoReturn
 
 import msgspec
 import numpy as np
@@ -38,15 +37,6 @@ class _Manifest(archive.Header, frozen=True, kw_only=True):
     features: str  # what the fitted arrays were made with
 
 
-class _NoDecoder:
-    tolerance = 0.0
-
-    def start(self, *_: object) -> NoReturn:
-        raise InputError("this model was taught to recognise, and cannot draw")
-
-    step = start
-
-
 class TaughtModel(Model):
     """Recognises, but does not draw. Make one with `teach`.
 
@@ -62,7 +52,7 @@ class TaughtModel(Model):
         classifier: Classifier,
         spotter: Spotter | None,
     ) -> None:
-        super().__init__(categories, _NoDecoder())
+        super().__init__(categories, None)
         self.abilities = frozenset(["recognize"])
         self.examples = examples
         self.spotter = spotter

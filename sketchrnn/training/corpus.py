@@ -5,13 +5,13 @@ from __future__ import annotations
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
 from pathlib import Path
 
 import numpy as np
 
 from sketchrnn.categories import category_key
 from sketchrnn.errors import InputError
+from sketchrnn.parallel import chunks
 from sketchrnn.sketch.batch import Batch
 from sketchrnn.sketch.prepare import MODEL_POINTS, TOLERANCE, normalise, rdp, thin
 from sketchrnn.sketch.sketch import Floats, Ints, Sketch
@@ -45,12 +45,11 @@ class Corpus:
                 names.append(word)
             return place
 
-        stream = iter(sketches)
         with (
             tempfile.TemporaryFile(dir=scratch) as points,
             tempfile.TemporaryFile(dir=scratch) as lifts,
         ):
-            while chunk := list(islice(stream, _CHUNK)):
+            for chunk in chunks(sketches, _CHUNK):
                 batch, too_long = _compact(chunk)
                 shortened += too_long
                 points.write(batch.points.astype(np.float16).tobytes())  # good to 1/16 px

@@ -44,13 +44,8 @@ class Monitor:
     def _draw_sheet(self, model: Model, step: int) -> None:
         """Raw samples of the same few categories each time; the newest are always among them."""
         places = np.linspace(0, len(model.categories) - 1, _SHEET_ROWS).round().astype(int)
-        sketches = [
-            sketch
-            for row, place in enumerate(places)
-            for sketch in model.generate(
-                model.categories[place], _SHEET_COLUMNS, candidates=1, seed=row
-            )
-        ]
+        words = [model.categories[place] for place in places]
+        sketches = model.generate(words, _SHEET_COLUMNS, candidates=1, seed=0)
         write(sketches, self._folder / "samples" / f"step_{step:07}.png")
 
     def _plot(self, split: str, status: Status, terms: dict[str, float]) -> None:

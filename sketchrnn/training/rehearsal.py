@@ -5,12 +5,10 @@ The drawings that it first learnt from are not to hand, so it rehearses its own 
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import chain
 
 import numpy as np
 
 from sketchrnn.inference.model import Model
-from sketchrnn.inference.runtime import streamed
 from sketchrnn.sketch.sketch import Sketch
 from sketchrnn.training.corpus import Corpus
 
@@ -48,10 +46,10 @@ class Rehearsal:
         base, count = self._base, len(self.absent)
         if "recognize" not in base.abilities:
             if "recognize" in model.abilities:
-                kept = _recognised(model, list(self._samples(model, _PROBED, 0.25, seed=1)))
+                kept = _recognised(model, self._samples(model, _PROBED, 0.25, seed=1))
                 yield f"The old category's samples are recognised {kept:.1%} of the time."
             return
-        before, after = (list(self._samples(m, _PROBED, 0.25, seed=1)) for m in (base, model))
+        before, after = (self._samples(m, _PROBED, 0.25, seed=1) for m in (base, model))
         was = _recognised(base, before)
         yield (
             f"Recognising the {count} old categories, in the old model's samples: "
@@ -62,13 +60,10 @@ class Rehearsal:
             f"{was:.1%} before, {_recognised(base, after):.1%} now."
         )
 
-    def _samples(self, model: Model, total: int, temperature: float, seed: int) -> Iterator[Sketch]:
-        def sample(place: int) -> list[Sketch]:
-            count = min(_MOST_EACH, max(1, total // len(self.absent)))
-            word, stream = self._base.categories[place], 2 * place + seed
-            return model.generate(word, count, temperature=temperature, candidates=1, seed=stream)
-
-        return chain.from_iterable(streamed(sample, sorted(self.absent)))
+    def _samples(self, model: Model, total: int, temperature: float, seed: int) -> list[Sketch]:
+        words = [self._base.categories[place] for place in sorted(self.absent)]
+        count = int(np.clip(total // max(1, len(words)), 1, _MOST_EACH))
+        return model.generate(words, count, temperature=temperature, candidates=1, seed=seed)
 
 
 def _recognised(model: Model, sketches: list[Sketch]) -> float:
