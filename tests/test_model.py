@@ -147,11 +147,13 @@ def test_a_list_gives_each_item_its_own_results(model, house, half_cat, n):
 
 
 def test_a_list_is_read_as_its_items_are(model, house, half_cat):
-    for draw in (model.complete, model.vary):
-        alone = [draw(sketch, temperature=0)[0] for sketch in (house, half_cat)]
-        together = draw([house, half_cat], temperature=0)
-        assert max(map(chamfer, alone, together)) < 2
-        assert draw([]) == model.generate([]) == []
+    asked = np.array([[7, 3, 7], [3, 3, 200]])
+    together = model._read([house, half_cat], asked)
+    for place, (row, column) in enumerate(np.ndindex(asked.shape)):
+        alone = model._read([(house, half_cat)[row]], asked[[row]][:, [column]])
+        np.testing.assert_allclose(together.mean[place], alone.mean[0], atol=1e-3)
+        np.testing.assert_allclose(together.size_logits[place], alone.size_logits[0], atol=1e-3)
+    assert model.complete([]) == model.vary([]) == model.generate([]) == []
 
 
 def test_slerp_keeps_its_length_and_survives_equal_ends():

@@ -37,8 +37,7 @@ class TrainingProgress(Reporter):
         return self
 
     def __exit__(self, *_: object) -> None:
-        if not self._bar.disable:
-            self._bar.stop()
+        self._bar.stop()
 
     def note(self, message: str) -> None:
         self._console.print(printable(message))
