@@ -1,13 +1,10 @@
 """`train`: from labelled drawings to one model file."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
-from functools import cache, partial
+from dataclasses import replace
 from pathlib import Path
 
-import msgspec
 import numpy as np
-import tensorflow as tf
 from msgspec import structs
 
 from sketchrnn.errors import InputError
@@ -15,27 +12,19 @@ from sketchrnn.files import PathLike
 from sketchrnn.formats.reading import only_recognized
 from sketchrnn.inference.archive import check_replaceable
 from sketchrnn.inference.model import Model
-from sketchrnn.inference.model_file import Calibration, Graph, Manifest, ModelFile, model_path
+from sketchrnn.inference.model_file import ModelFile, model_path
 from sketchrnn.inference.sizes import PRESETS
-from sketchrnn.network.export import export
-from sketchrnn.network.network import Network
-from sketchrnn.network.weights import seeded
 from sketchrnn.sketch.prepare import MODEL_POINTS
 from sketchrnn.sketch.sketch import Sketch
-from sketchrnn.training import stages
-from sketchrnn.training.calibration import calibrate
-from sketchrnn.training.checkpoint import Checkpoint, Position, checkpoint_path
-from sketchrnn.training.clarity import clearest
+from sketchrnn.training.checkpoint import Checkpoint, checkpoint_path
 from sketchrnn.training.corpus import Corpus
 from sketchrnn.training.learner import choose_strategy, worker_number
-from sketchrnn.training.loop import Loop
-from sketchrnn.training.monitor import Monitor
 from sketchrnn.training.recipe import Recipe
 from sketchrnn.training.rehearsal import Rehearsal
 from sketchrnn.training.report import Reporter
+from sketchrnn.training.trainer import Trainer
 
 _USUAL = Recipe()
-_FEWEST_KEPT = 500  # drawings of a category, by `clearest`; fewer would be learnt by heart
 
 
 def train(
@@ -82,7 +71,7 @@ def train(
         training, validation = rehearsal.balanced(training), rehearsal.balanced(validation)
         kept = len(known) * ("recognize" in start.manifest.abilities)
 
-    trainer = _Trainer(output, training, validation, kept, strategy, reporter)
+    trainer = Trainer(output, training, validation, kept, strategy, reporter)
     file = ModelFile.load(output) if first else start
     for number in range(first, len(recipes)):
         if len(recipes) > 1:
@@ -94,65 +83,6 @@ def train(
         if file and rehearsal and rehearsal.absent:
             for sentence in rehearsal.losses(Model.from_file(file)):
                 reporter.note(sentence)
-
-
-@dataclass
-class _Trainer:
-    output: Path
-    training: Corpus
-    validation: Corpus
-    kept: int
-    strategy: tf.distribute.Strategy
-    reporter: Reporter
-
-    def run(
-        self, number: int, recipe: Recipe, base: ModelFile | None, earlier: Checkpoint | None
-    ) -> ModelFile:
-        """One recipe, from `base` or from where an `earlier` attempt at it stopped."""
-        training, path = self.training, checkpoint_path(self.output)
-        sizes = base.manifest.sizes if base else PRESETS[stages.choose_size(recipe, len(training))]
-        position = Position(recipe, sizes, training.categories, len(training), number)
-        checkpoint = Checkpoint(position, base.weights if base else {})
-        if earlier:
-            checkpoint = _continued(earlier, position, path)
-        shape = (checkpoint.position.sizes, len(training.categories), recipe.decoder_only)
-        with self.strategy.scope(), seeded(recipe.seed):
-            network = Network(*shape, stages.product_dtype(recipe))
-        network.set_weights(checkpoint.weights)
-        known = len(base.manifest.categories) if base else 0
-        plan = stages.plan_stages(recipe, network, training, self.kept, known)
-
-        @cache  # exporting takes seconds, which the first step need not wait for
-        def graphs() -> dict[str, Graph]:
-            with seeded(0):
-                return export(Network(*shape))
-
-        abilities = ["draw", *["encode"] * network.encodes, *["recognize"] * network.recognizes]
-        manifest = Manifest(abilities=abilities, sizes=shape[0], categories=training.categories)
-        monitor = None if worker_number(self.strategy) else Monitor(path, manifest, graphs)
-
-        def corpora(stage: stages.Stage) -> tuple[Corpus, Corpus]:
-            if not base or recipe.clearest == 1 or "decoder" not in stage.parts:
-                return training, self.validation
-            self.reporter.note(f"Picking the clearest {recipe.clearest:.0%} of each category.")
-            pick = partial(clearest, judge=Model.from_file(base), share=recipe.clearest)
-            return pick(training, at_least=_FEWEST_KEPT), pick(self.validation)
-
-        Loop(network, plan, corpora, checkpoint, self.strategy, self.reporter, monitor).run()
-
-        # Rounded as the file's are, so that going on at once is the same as going on from it.
-        weights = {name: array.astype(np.float16) for name, array in checkpoint.weights.items()}
-        file = ModelFile(manifest, graphs(), weights)
-        calibration = base.manifest.calibration if base and self.kept else Calibration()
-        if network.recognizes and not self.kept:
-            calibration = calibrate(Model.from_file(file).recognizer, self.validation)
-        done = {"drawings": len(training), "steps_done": checkpoint.position.steps_done}
-        recipes = (*(base.manifest.recipes if base else ()), msgspec.to_builtins(recipe) | done)
-        manifest = structs.replace(manifest, calibration=calibration, recipes=recipes)
-        file = replace(file, manifest=manifest)
-        if monitor:
-            file.save(self.output)
-        return file
 
 
 def _earlier_run(path: Path, resume: bool) -> Checkpoint | None:
@@ -171,14 +101,6 @@ def _suited_to(recipe: Recipe, base: ModelFile | None) -> Recipe:
         raise InputError(f"the model to go on from is not of size {recipe.size}; leave size out")
     decoder_only = recipe.decoder_only or "encode" not in base.manifest.abilities
     return structs.replace(recipe, decoder_only=decoder_only)
-
-
-def _continued(earlier: Checkpoint, asked: Position, path: Path) -> Checkpoint:
-    position = earlier.position
-    if (position.categories, position.drawings) != (asked.categories, asked.drawings):
-        raise InputError(f"{path} is of a run on other drawings; give the same paths and --from")
-    position.recipe = asked.recipe
-    return earlier
 
 
 def _split(

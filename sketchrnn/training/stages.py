@@ -15,7 +15,7 @@ Loss = Callable[[Network, losses.Tensors], losses.Tensors]
 
 _HEAD_RATE = 5e-3
 _SCARCE = 50_000  # drawings; with fewer, a network soon learns them by heart
-_SHORT_STAGE = 4  # minutes
+_SHORT_MINUTES, _SHORT_STEPS = 4, 50  # of a stage
 _WARM_UP_STEPS = 20
 _DECAY_SHARE = 0.6
 _ANNEAL_SHARE = 0.3
@@ -37,7 +37,10 @@ class Stage:
     new_from: int | None = None  # the first category whose embedding has everything to learn
 
     def lengths(self, recipe: Recipe) -> tuple[int, ...]:
-        short = not recipe.steps and self.share * (recipe.minutes or DEFAULT_MINUTES) < _SHORT_STAGE
+        if recipe.steps:
+            short = self.share * recipe.steps < _SHORT_STEPS
+        else:
+            short = self.share * (recipe.minutes or DEFAULT_MINUTES) < _SHORT_MINUTES
         return FEW_LENGTHS if short else PADDED_LENGTHS
 
     def rate(self, step: int, progress: float) -> float:
