@@ -5,8 +5,9 @@ from itertools import combinations, pairwise
 import numpy as np
 
 import sketchrnn
-from sketchrnn import Sketch
+from sketchrnn import Model, Sketch
 from sketchrnn.inference.artist import CANDIDATES
+from sketchrnn.parallel import chunks, in_parallel
 from sketchrnn.sketch.measure import chamfer, stroke_lengths
 from sketchrnn.sketch.prepare import MODEL_POINTS
 
@@ -32,12 +33,10 @@ def generating() -> None:
     report("people: recognised", _share(drawings()[::4]))
     between_people = np.mean([chamfer(*own[:2], 4) for own in people.values()])
     for (name, candidates), count in zip(_SETTINGS, (8, 4)):
-        drawn = [
-            model.generate(w, count, candidates=candidates, seed=n) for n, w in enumerate(people)
-        ]
-        every = [sketch for own in drawn for sketch in own]
+        every = model.generate(list(people), count, candidates=candidates, seed=0)
         report(f"{name}: recognised", _share(every))
-        variety = np.mean([chamfer(own[0], own[-1], 4) for own in drawn]) / between_people
+        gaps = [chamfer(own[0], own[-1], 4) for own in chunks(every, count)]
+        variety = np.mean(gaps) / between_people
         report(f"{name}: distance between two, over people's", f"{variety:.0%}")
         report(f"{name}: reach the length limit", _overrun(every))
     for file in sorted(data("magenta").glob("*.gen.json")):
@@ -53,10 +52,7 @@ def completing() -> None:
     halves = beginnings(wholes, 0.5)
     report("halves as they are: recognised", _share(halves))
     for name, candidates in _SETTINGS:
-        endings = [
-            model.complete(half, category=half.word, candidates=candidates, seed=seed)[0]
-            for seed, half in enumerate(halves)
-        ]
+        endings = _ended(model, halves, candidates)
         report(f"{name}, category given: recognised", _share(endings))
         report(f"{name}: reach the length limit", _overrun(endings))
     ink = np.array(
@@ -67,14 +63,13 @@ def completing() -> None:
     report("ink added over the true remainder, median", f"{ratio:.2f}")
     report("the same endings on another start: recognised", _share(_pasted(halves, endings)))
 
-    nines = [model.complete(half, 9, candidates=1, seed=0) for half in displaced(halves)]
+    nines = chunks(model.complete(displaced(halves), 9, candidates=1, seed=0), 9)
     found = np.mean([half.word in {e.word for e in nine} for half, nine in zip(halves, nines)])
     report("true category among nine endings", f"{found:.1%}")
-    alone = np.mean([model.complete(whole, candidates=1, seed=0) == [whole] for whole in wholes])
+    alone = np.mean([a == b for a, b in zip(model.complete(wholes, candidates=1, seed=0), wholes)])
     report("finished drawings left alone", f"{alone:.1%}")
     for share in (0.1, 0.25, 0.5):
-        parts = beginnings(wholes, share)
-        sizes = [model.complete(p, category=p.word, candidates=1, seed=0)[0].size for p in parts]
+        sizes = [ending.size for ending in _ended(model, beginnings(wholes, share), 1)]
         error = np.median(np.abs(np.divide(sizes, [whole.size for whole in wholes]) - 1))
         report(f"median error in final size, {share:.0%} drawn", f"{error:.0%}")
 
@@ -83,6 +78,16 @@ def completing() -> None:
     gaps = [chamfer(a, b, 4) / a.size for nine in nines for a, b in combinations(nine, 2)]
     report("nine endings: distance between two, of their size", f"{np.median(gaps):.1%}")
     report("nine endings, median", f"{np.median(seconds) * 1000:.0f} ms")
+
+
+def _ended(model: Model, starts: list[Sketch], candidates: int) -> list[Sketch]:
+    """Each as its own category."""
+
+    def end(seed: int) -> Sketch:
+        start = starts[seed]
+        return model.complete(start, category=start.word, candidates=candidates, seed=seed)[0]
+
+    return in_parallel(end, range(len(starts)))
 
 
 def _pasted(halves: list[Sketch], endings: list[Sketch]) -> list[Sketch]:
@@ -104,15 +109,13 @@ def varying() -> None:
     pairs: list[tuple[Sketch, Sketch]] = list(pairwise(sample))[:: len(sample) // 340]
     pairs = [(a, b) for a, b in pairs if a.word == b.word]
     for name, candidates in _SETTINGS:
-        redrawn = [
-            model.vary(a, temperature=0.1, candidates=candidates, seed=seed)[0]
-            for seed, (a, _) in enumerate(pairs)
-        ]
+        redrawn = model.vary([a for a, _ in pairs], temperature=0.1, candidates=candidates, seed=0)
         nearer = np.mean([chamfer(r, a, 4) < chamfer(r, b, 4) for r, (a, b) in zip(redrawn, pairs)])
         report(f"{name}: nearer to its own", f"{nearer:.1%}")
-    others = [
-        model.vary(a, category=pairs[n - 100][0].word, seed=n)[0] for n, (a, _) in enumerate(pairs)
-    ]
+    others = in_parallel(
+        lambda n: model.vary(pairs[n][0], category=pairs[n - 100][0].word, seed=n)[0],
+        range(len(pairs)),
+    )
     report("as another category: recognised as that", _share(others))
 
 

@@ -2,9 +2,13 @@
 
 import json
 import os
+import statistics
 import sys
 import threading
 import time
+from collections import defaultdict
+from collections.abc import Callable
+from functools import partial
 from itertools import cycle, pairwise
 from pathlib import Path
 
@@ -12,10 +16,14 @@ import numpy as np
 import pygame
 
 import sketchrnn
+from sketchrnn import Sketch
+from sketchrnn.parallel import chunks
+from sketchrnn.sketch.measure import resample
 from sketchrnn_app.pad.assistant import Answer
+from sketchrnn_app.pad.scene import Scene
 from sketchrnn_app.pad.window import PadWindow
 
-from .common import SCRATCH, data, magenta, median_run, report
+from .common import SCRATCH, SPLIT, beginnings, data, magenta, median_run, report, run
 
 os.environ["SKETCHRNN_STATE"] = str(SCRATCH)
 _LONGEST_PAUSE = 0.6  # seconds between strokes; people's longer ones are shortened
@@ -131,4 +139,52 @@ def ten_minutes() -> None:
     )
 
 
+def on_the_pad() -> None:
+    """Each of the pad's waits, for half a drawing and for ten halves on top of each other."""
+    runs = [run(sys.executable, "-m", __name__, factor) for factor in (1, 10)]
+    small, large = (json.loads(done.messages.splitlines()[-1]) for done in runs)
+    for topic in small:
+        report(topic, f"{small[topic]:.0f}, {large[topic]:.0f} ms")
+    report("peak memory", ", ".join(f"{done.megabytes:.0f}" for done in runs) + " MB")
+
+
+def _waits(factor: int) -> dict[str, float]:
+    """Medians over seven drawings, in ms, until the answer has been drawn in the window."""
+    window = PadWindow(sketchrnn.load(), None, sketchrnn.Gallery())
+    session, waits = window.session, defaultdict(list)
+    files = sorted(data(f"quickdraw/{SPLIT}").iterdir())[::4][: 7 * factor]
+    halves = beginnings([next(sketchrnn.read(file)) for file in files], 0.5)
+
+    def wait(action: Callable[[], object], **conditions: Callable[[], object]) -> None:
+        start = time.perf_counter()
+        action()
+        window.frame([])
+        for topic, met in conditions.items():
+            while not met():
+                window.frame([pygame.event.wait(), *pygame.event.get()])
+            waits[topic].append(1000 * (time.perf_counter() - start))
+
+    for number, some in enumerate(chunks(halves, factor)):
+        # A pen gives a point every few pixels.
+        sketchrnn.write(resample(Sketch(k for s in some for k in s.strokes), 3), SCRATCH / "a.json")
+        wait(
+            partial(window._commands.open, SCRATCH / "a.json"),
+            opening=lambda: True,
+            guesses=lambda: session.guesses,
+            ghost=lambda: session.ghost,
+            pictures=lambda: session.pictures,
+            endings=lambda: session.fresh,
+        )
+        wait(lambda: None, frame=lambda: True)
+        wait(partial(session.offer, variations=True), variations=lambda: session.fresh)
+        wait(partial(window._commands._save, SCRATCH / f"{number}.svg"), saving=lambda: True)
+        session.edit(Scene.replace)
+        wait(partial(session.offer, variations=False), surprises=lambda: session.fresh)
+    session.close()
+    return {topic: statistics.median(each) for topic, each in waits.items()}
+
+
 BENCHMARKS = (replay, start_up, ten_minutes)
+
+if __name__ == "__main__":  # in a process of its own, so that its memory can be read
+    print(json.dumps(_waits(int(sys.argv[1]))), file=sys.stderr)
