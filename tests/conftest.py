@@ -1,13 +1,17 @@
 import json
 import os
+import threading
+from http.server import ThreadingHTTPServer
 from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
 import pytest
+from bucket import FILE, Bucket
 from hypothesis import settings
 
 import sketchrnn
+from sketchrnn import download
 from sketchrnn_app.cli.main import main
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
@@ -39,6 +43,21 @@ def cli(capsys, tmp_path, monkeypatch):
         return Result(stop.value.code, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture
+def bucket(cli, monkeypatch):
+    monkeypatch.setattr(download, "RETRY_WAITS", (0, 0))
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    server = ThreadingHTTPServer(("127.0.0.1", 0), Bucket)
+    server.body, server.tag, server.faults, server.requests = FILE, '"1"', [], []
+    server.hung_up = threading.Event()
+    server.address = f"http://127.0.0.1:{server.server_port}"
+    server.get = lambda *more: cli("download", *more, "-o", "got", "--base-url", server.address)
+    threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+    yield server
+    server.shutdown()
+    server.server_close()
 
 
 @pytest.fixture(autouse=True)
