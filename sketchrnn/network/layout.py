@@ -11,11 +11,10 @@ from sketchrnn.network.pen import HALF_BOX
 from sketchrnn.sketch.stroke5 import DOWN, END
 
 _GRID, _WAYPOINTS = 8, 12
-LAYOUT_FEATURES = _GRID * _GRID + 2 * _WAYPOINTS + 2
 
 
 def layout(rows: Tensor) -> Tensor:
-    """(B, T, 5) to (B, LAYOUT_FEATURES): a coarse picture, the pen's route, and the box's shape."""
+    """(B, T, 5) to (B, 90): a coarse picture, the pen's route, and the box's shape."""
     position = ops.cumsum(rows[..., :2], axis=1) / HALF_BOX
     low, high = ops.min(position, 1, keepdims=True), ops.max(position, 1, keepdims=True)
     position -= (low + high) / 2  # from -1 to 1
