@@ -77,7 +77,7 @@ def hidden_categories() -> None:
     model, (gallery, labels, queries) = sketchrnn.load(), _setting()
     queries, hidden = queries[::5], set(sorted(set(labels))[::3])
     unseen = np.array([sketch.word in hidden for sketch in queries])
-    probabilities, shapes = model.probabilities(queries), _shapes(queries)
+    probabilities, shapes = model.probabilities(queries, unfinished=True), _shapes(queries)
     (held,) = gallery.scorers()
 
     known = [place for place, name in enumerate(model.categories) if name not in hidden]

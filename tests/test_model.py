@@ -52,6 +52,14 @@ def test_no_guess_reads_the_label_or_its_batch_mates(model, house, half_cat):
     np.testing.assert_allclose(together[1], model.probabilities([house])[0], atol=1e-5)
 
 
+def test_a_ring_is_more_of_a_circle_unless_it_is_unfinished(model):
+    turns = np.linspace(0, 2 * np.pi, 40)
+    ring = Sketch([np.column_stack([np.sin(turns), -np.cos(turns)])])
+    usual, begun = (dict(model.recognize(ring, 345, unfinished=u)) for u in (False, True))
+    assert usual["circle"] > begun["circle"] + 0.1
+    assert usual["smiley face"] < begun["smiley face"]
+
+
 def test_generated_drawings_are_recognisable_varied_and_seeded(model):
     drawn = model.generate("Ice_Cream", 12, seed=1)
     assert (
@@ -95,7 +103,7 @@ def test_endings_are_in_proportion(model, half_cat, size):
 def test_endings_follow_the_guesses(model, half_cat):
     opening = Sketch(half_cat.strokes[:1])
     words = [ending.word for ending in model.complete(opening, 9, seed=0)]
-    assert words[0] == model.recognize(opening)[0].word
+    assert words[0] == model.recognize(opening, unfinished=True)[0].word
     assert len(set(words)) > 2
 
 
@@ -139,7 +147,7 @@ def test_a_list_gives_each_item_its_own_results(model, house, half_cat, n):
     endings = model.complete(starts, n, seed=0)
     for start, own in zip(starts, chunks(endings, n), strict=True):
         assert all(Sketch(ending.strokes[: len(start.ends)]) == start for ending in own)
-        assert own[0].word == model.recognize(start)[0].word
+        assert own[0].word == model.recognize(start, unfinished=True)[0].word
         assert own[0].size < 4 * start.size
     assert endings[n] == house != endings[0]
     words = ["fish"] * n + ["house"] * n

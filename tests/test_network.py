@@ -164,7 +164,8 @@ def test_onnx_equals_keras(network, monkeypatch, integers):
     rows, category = to_stroke5(Batch.of([ZIGZAG, LINE, DOT])), np.int32([2, 0, 1])
     image = np.random.default_rng(0).integers(0, 256, (3, 48, 48), dtype=np.uint8)
     features, latent = network.encoder(rows).numpy(), randoms(3, SIZES.latent + 2)
-    plan = runtime.run("plan", rows=rows, features=features, category=category)
+    plan = runtime.run("plan", rows=rows, features=features)
+    sizes = runtime.run("size", features=features, categories=np.tile(category, (3, 1)))["logits"]
     decoder, steps = OnnxDecoder(runtime), []
     state = decoder.start(category, latent)
     for place in range(rows.shape[1]):
@@ -174,7 +175,7 @@ def test_onnx_equals_keras(network, monkeypatch, integers):
         (runtime.run("encode", rows=rows)["logits"], network.stroke_head(features)),
         (runtime.run("look", image=image)["logits"], network.image_head(network.image(image))),
         ([plan["mean"], plan["log_variance"]], network.latent(features, layout(rows))),
-        (plan["size"], network.size(features, category)),
+        (sizes[range(3), range(3)], network.size(features, category)),
     ]:
         np.testing.assert_allclose(got, wanted, atol=2e-4)
     got, wanted = np.stack(steps, axis=1), network.decoder(rows, category, latent).numpy()

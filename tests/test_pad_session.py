@@ -92,10 +92,10 @@ def test_tab_takes_the_same_ghost_stroke_by_stroke(session, half_cat):
 def test_a_late_answer_never_lands_on_a_changed_drawing(session, house, half_cat, monkeypatch):
     entered, go_on, recognize = threading.Event(), threading.Event(), sketchrnn.Model.recognize
 
-    def slow(model, sketch):
+    def slow(model, sketch, **options):
         entered.set()
         go_on.wait(30)
-        return recognize(model, sketch)
+        return recognize(model, sketch, **options)
 
     monkeypatch.setattr(sketchrnn.Model, "recognize", slow)
     session.place(house)

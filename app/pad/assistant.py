@@ -111,7 +111,7 @@ class Assistant:
             yield "endings", _inventions(model, question)
             return
         if "recognize" in model.abilities:
-            yield "guesses", model.recognize(sketch)
+            yield "guesses", model.recognize(sketch, unfinished=True)
         draws = "draw" in model.abilities
         pen: Pen = "down" if question.drawing else "up"
         if draws and not question.variations:

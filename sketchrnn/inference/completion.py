@@ -20,7 +20,7 @@ from sketchrnn.sketch.sketch import Floats, Ints, Sketch
 from sketchrnn.sketch.stroke5 import DOWN, END, LIFT, to_stroke5
 
 _LONGEST_BEGINNING = 150  # points; leaves the decoder room within the length that it knows
-_FINISHED_ABOVE = 0.5
+_FINISHED_ABOVE = 0.6  # over a half, since whoever asks for an ending has seldom finished
 _IDLE_COST = 1.0  # for adding nothing to a drawing that is not finished
 _TOKEN_EFFORT = 8  # points; an ending of fewer pays part of that
 
@@ -54,7 +54,9 @@ class Completer:
         decoder, temperature = self.artist.decoder, self.artist.style.temperature
         classes = 1 + mixture.choose(self.size_logits[slots, 1:], temperature, rng)
         # Candidates of one sketch and size share a beginning, which is simplified only once.
-        owners, classes, which = latent.distinct_pairs(slots // self.n, classes)
+        keys = slots // self.n * final_size.CLASSES + classes
+        pairs, which = np.unique(keys, return_inverse=True)
+        owners, classes = np.divmod(pairs, final_size.CLASSES)
         sketches, growths = [self.sketches[i] for i in owners], final_size.growth_of(classes)
         given = Batch.of(sketches)
         shrunk = _shrink(normalise(given), growths)

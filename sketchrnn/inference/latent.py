@@ -27,28 +27,21 @@ class Reading:
         def read(group: Ints) -> Arrays:
             rows, asked = encoder_rows(drawings.take(group)), categories[group]
             features = runtime.run("encode", rows=rows)["features"]
-            owners, category, which = distinct_pairs(np.indices(asked.shape)[0], asked)
-            plan = runtime.run(
-                "plan", rows=rows[owners], features=features[owners], category=category
-            )
-            return {name: array[which] for name, array in plan.items()}
+            distinct, which = np.unique(asked, return_inverse=True)
+            every = np.tile(distinct.astype(np.int32), (len(group), 1))
+            sizes = runtime.run("size", features=features, categories=every)["logits"]
+            own = sizes[np.arange(len(group))[:, None], which]
+            return runtime.run("plan", rows=rows, features=features) | {"size": own}
 
         result = in_batches(read, drawings.lengths)
-        mean, log_variance, size = (
-            result[name].reshape(categories.size, -1) for name in ("mean", "log_variance", "size")
+        mean, log_variance = (
+            result[name].repeat(categories.shape[1], axis=0) for name in ("mean", "log_variance")
         )
-        return cls(mean, np.exp(log_variance / 2), size)
+        return cls(mean, np.exp(log_variance / 2), result["size"].reshape(categories.size, -1))
 
     def sample(self, rows: Ints, temperature: float, rng: np.random.Generator) -> Floats:
         noise = rng.standard_normal(self.mean[rows].shape) * np.sqrt(min(temperature, 1))
         return self.mean[rows] + self.deviation[rows] * noise
-
-
-def distinct_pairs(first: Ints, second: Ints) -> tuple[Ints, Ints, Ints]:
-    """The two sides of each different pair, and for each given pair, which of those it is."""
-    base = int(second.max()) + 1
-    keys, which = np.unique(first * base + second, return_inverse=True)
-    return keys // base, (keys % base).astype(np.int32), which
 
 
 def flagged(z: Floats, kind: tuple[int, int]) -> Floats:

@@ -62,32 +62,35 @@ class Model:
         """The same model, calling `check` before each sampled row so that it may raise."""
         return Model(self.categories, Watched(self.decoder, check), self._runtime)
 
-    def probabilities(self, sketches: Sequence[Sketch]) -> Floats:
+    def probabilities(self, sketches: Sequence[Sketch], unfinished: bool = False) -> Floats:
         """(sketches, categories), in the order of `categories`."""
-        return self.assess(sketches)[0]
+        return self.assess(sketches, unfinished)[0]
 
     def probabilities_by_look(self, batch: Batch) -> Floats:
         """Whatever the order of the strokes, and in half the time."""
         return self.recognizer.probabilities(batch, traced=True)
 
-    def assess(self, sketches: Sequence[Sketch]) -> tuple[Floats, Bools]:
+    def assess(self, sketches: Sequence[Sketch], unfinished: bool = False) -> tuple[Floats, Bools]:
         """The probabilities, and for each sketch whether it is probably none of the categories."""
         traced = np.array(["traced" in sketch.info for sketch in sketches])
-        probabilities = self.recognizer.probabilities(Batch.of(sketches), traced)
+        probabilities = self.recognizer.probabilities(Batch.of(sketches), traced, unfinished)
         return probabilities, probabilities.max(axis=1) < self.recognizer.unknown_below
 
-    def recognize(self, sketch: Sketch, top: int = 5) -> Guesses:
-        """The `top` likeliest categories as (word, p), best first."""
-        return next(self.recognize_all([sketch], top))[1]
+    def recognize(self, sketch: Sketch, top: int = 5, *, unfinished: bool = False) -> Guesses:
+        """The `top` likeliest categories as (word, p), best first.
+
+        Any drawing may be a beginning; `unfinished` says that this one probably is.
+        """
+        return next(self.recognize_all([sketch], top, unfinished=unfinished))[1]
 
     def recognize_all(
-        self, sketches: Iterable[Sketch], top: int = 5
+        self, sketches: Iterable[Sketch], top: int = 5, *, unfinished: bool = False
     ) -> Iterator[tuple[Sketch, Guesses]]:
         """Pairs each sketch with its guesses. It is faster than `recognize` in a loop."""
         if top < 1:
             raise InputError(f"top must be at least 1, not {top}")
         for chunk in chunks(sketches, _CHUNK):
-            for sketch, row, unknown in zip(chunk, *self.assess(chunk)):
+            for sketch, row, unknown in zip(chunk, *self.assess(chunk, unfinished)):
                 best = np.argsort(-row, kind="stable")[:top]
                 guesses = Guesses(Guess(self.categories[i], float(row[i])) for i in best)
                 guesses.unknown = bool(unknown)
@@ -137,7 +140,7 @@ class Model:
         artist = self._artist(n, temperature, candidates, seed)
         if not (sketches := _listed(sketch)):
             return []
-        wanted = self._places(category, sketches, n)
+        wanted = self._places(category, sketches, n, unfinished=True)
         if "encode" in self.abilities:
             reading = self._read(sketches, wanted)
             size_logits, given = reading.size_logits, None if unconditional else reading
@@ -199,10 +202,13 @@ class Model:
             raise InputError(f"name a category, such as {self.categories[0]!r}")
         return 0
 
-    def _places(self, name: str | None, sketches: Sequence[Sketch], n: int) -> Ints:
+    def _places(
+        self, name: str | None, sketches: Sequence[Sketch], n: int, unfinished: bool = False
+    ) -> Ints:
         """(sketches, n) categories: the one that is named, or else shares of the guesses."""
         if name is None and self._judge:
-            return np.array([selection.share_out(row, n) for row in self.probabilities(sketches)])
+            guesses = self.probabilities(sketches, unfinished)
+            return np.array([selection.share_out(row, n) for row in guesses])
         return np.full((len(sketches), n), self._place(name))
 
     def _read(self, sketches: Sequence[Sketch], categories: Ints) -> latent.Reading:

@@ -4,12 +4,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sketchrnn.inference import final_size
 from sketchrnn.inference.runtime import Arrays, Runtime, in_batches
 from sketchrnn.sketch.batch import Batch
 from sketchrnn.sketch.prepare import ENCODER_TOLERANCE, TOLERANCE, normalise, prepare, rdp
 from sketchrnn.sketch.render import render
 from sketchrnn.sketch.sketch import Bools, Floats, Ints
 from sketchrnn.sketch.stroke5 import to_stroke5
+
+_FINISHED_ODDS = {False: 2.0, True: 0.5}  # by `unfinished`, over the odds in training
+_WEIGHED = 12  # categories; the rest are too unlikely for their stage to matter
 
 
 class Guess(NamedTuple):
@@ -48,14 +52,30 @@ class Recognizer:
 
         return in_batches(run, batch.lengths)
 
-    def probabilities(self, batch: Batch, traced: Bools | bool = False) -> Floats:
+    def probabilities(
+        self, batch: Batch, traced: Bools | bool = False, unfinished: bool = False
+    ) -> Floats:
         """(B, categories). A `traced` drawing's stroke order is made up: only its look counts."""
         weights = self._manifest.calibration
         image = self.look(batch)["logits"]
         if np.all(traced):
             return softmax(weights.image_alone * image)
-        fused = weights.strokes * self.encode(batch)["logits"] + weights.image * image
+        strokes = self.encode(batch)
+        fused = weights.strokes * strokes["logits"] + weights.image * image
+        fused += self.stage_bias(strokes["features"], fused, unfinished)
         return softmax(np.where(np.reshape(traced, (-1, 1)), weights.image_alone * image, fused))
+
+    def stage_bias(self, features: Floats, logits: Floats, unfinished: bool = False) -> Floats:
+        """What to add to `logits` for expecting a finished drawing, or else an `unfinished` one.
+
+        A ring is a finished circle or an unfinished face. Scaling the prior odds of "finished" by
+        w scales each category by 1 + (w - 1) P(finished | drawing, category).
+        """
+        likeliest = np.argsort(-logits, axis=1)[:, :_WEIGHED].astype(np.int32)
+        sizes = self._runtime.run("size", features=features, categories=likeliest)["logits"]
+        finished = np.full_like(logits, 0.5)
+        np.put_along_axis(finished, likeliest, softmax(sizes)[..., final_size.FINISHED], axis=1)
+        return np.log1p((_FINISHED_ODDS[unfinished] - 1) * finished)
 
 
 def encoder_rows(batch: Batch) -> Floats:

@@ -40,13 +40,12 @@ def export(network: Network) -> dict[str, Graph]:
         logits = {"logits": network.stroke_head(features)} if network.recognizes else {}
         return {"features": features} | logits
 
-    def plan(rows: Tensor, features: Tensor, category: Tensor) -> Outputs:
+    def plan(rows: Tensor, features: Tensor) -> Outputs:
         mean, log_variance = network.latent(features, layout(rows))
-        return {
-            "mean": mean,
-            "log_variance": log_variance,
-            "size": network.size(features, category),
-        }
+        return {"mean": mean, "log_variance": log_variance}
+
+    def size(features: Tensor, categories: Tensor) -> Outputs:
+        return {"logits": network.size(features[:, None], categories)}
 
     def look(image: Tensor) -> Outputs:
         features = network.image(image)
@@ -59,7 +58,8 @@ def export(network: Network) -> dict[str, Graph]:
     if network.encodes:
         rows = tf.TensorSpec([None, None, 5], name="rows")
         features = tf.TensorSpec([None, sizes.features], name="features")
-        functions += [(encode, [rows]), (plan, [rows, features, category])]
+        categories = tf.TensorSpec([None, None], tf.int32, "categories")
+        functions += [(encode, [rows]), (plan, [rows, features]), (size, [features, categories])]
     if network.recognizes:
         side = sizes.image_side
         functions.append((look, [tf.TensorSpec([None, side, side], tf.uint8, "image")]))

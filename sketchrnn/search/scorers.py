@@ -1,7 +1,7 @@
 """The ways of scoring an index's items against sketches: by default, or by one shape method."""
 
 from collections.abc import Callable, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -66,7 +66,9 @@ class PictureScorer:
         return ranking.Ranker(self.logits, self.shapes, names, places)
 
     def score(self, model: Model, sketches: Sequence[Sketch], depth: int) -> list[Scores]:
-        probabilities, excuses = _guess(model, sketches, lambda: model.probabilities(sketches))
+        # People search while they draw.
+        guess = partial(model.probabilities, sketches, unfinished=True)
+        probabilities, excuses = _guess(model, sketches, guess)
         shapes = self._method.describe(Outlines.of(sketches))
         logs, reasons = self._ranker(model.categories).rank(probabilities, shapes)
         return [

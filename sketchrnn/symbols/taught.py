@@ -58,7 +58,7 @@ class TaughtModel(Model):
         self.spotter = spotter
         self._classifier = classifier
 
-    def assess(self, sketches: Sequence[Sketch]) -> tuple[Floats, Bools]:
+    def assess(self, sketches: Sequence[Sketch], unfinished: bool = False) -> tuple[Floats, Bools]:
         return self._classifier.assess(sketches)
 
     def probabilities_by_look(self, batch: Batch) -> Floats:

@@ -20,28 +20,27 @@ def calibrate(recognizer: Recognizer, valid: Corpus) -> Calibration:
     """Fits on whole drawings and on beginnings, since a pad asks about both."""
     rng = np.random.default_rng(0)
     members = rng.permutation(valid.members)[:_MOST]
-    whole, labels = valid.drawings.take(members), valid.labels[members]
-    some = np.arange(0, len(whole), _WHOLE_FOR_EACH_BEGUN)
-    begun = alter.cut(whole, alter.random_counts(whole, rng)).take(some)
-    logits = np.array(
-        [
-            np.concatenate([branch(whole)["logits"], branch(begun)["logits"]])
-            for branch in (recognizer.encode, recognizer.look)
-        ]
-    )
-    labels = np.append(labels, labels[some])
-    fused, alone = _fit(logits, labels), _fit(logits[1:], labels)
-    confidence = softmax(np.tensordot(fused, logits[:, : len(whole)], 1)).max(axis=1)
+    # Each drawing whole, and then some of them again, cut short.
+    shown = np.append(np.arange(len(members)), np.arange(0, len(members), _WHOLE_FOR_EACH_BEGUN))
+    drawings, labels = valid.drawings.take(members[shown]), valid.labels[members[shown]]
+    whole = np.arange(len(shown)) < len(members)
+    counts = np.where(whole, drawings.lengths, alter.random_counts(drawings, rng))
+    drawings = alter.cut(drawings, counts)
+    strokes, image = recognizer.encode(drawings), recognizer.look(drawings)
+    logits = np.array([strokes["logits"], image["logits"]])
+    bias = recognizer.stage_bias(strokes["features"], logits.mean(axis=0))
+    fused, alone = _fit(logits, labels, bias), _fit(logits[1:], labels, 0.0)
+    confidence = softmax(np.tensordot(fused, logits, 1) + bias)[whole].max(axis=1)
     threshold = min(float(np.quantile(confidence, _UNKNOWN_SHARE)), _SURE_ENOUGH)
     return Calibration(float(fused[0]), float(fused[1]), float(alone[0]), threshold)
 
 
-def _fit(logits: Floats, labels: Ints) -> Floats:
+def _fit(logits: Floats, labels: Ints, bias: Floats | float) -> Floats:
     """The weights on (branches, B, categories) logits that make the labels likeliest."""
     each = np.arange(len(labels))
 
     def nats(weights: Floats) -> tuple[float, Floats]:
-        log_p = log_softmax(np.tensordot(weights, logits, 1), axis=1)
+        log_p = log_softmax(np.tensordot(weights, logits, 1) + bias, axis=1)
         expected = np.einsum("bc,kbc->k", np.exp(log_p), logits) / len(labels)
         return -log_p[each, labels].mean(), expected - logits[:, each, labels].mean(axis=1)
 

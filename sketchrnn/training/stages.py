@@ -92,6 +92,8 @@ def plan_stages(
     if not network.recognizes:  # no guess depends on the encoder, so it may learn for z alone
         return [replace(drawing, parts=(*drawing.parts, "encoder"))]
 
+    if known == len(corpus.categories):  # guesses depend on the size head, which has learnt already
+        drawing = replace(drawing, parts=("decoder", "latent"))
     size = recipe.recognizer_batch
     branch = replace(drawing, batch=size, validation_drawings=8192, new_from=None)
     strokes = replace(
