@@ -1,5 +1,6 @@
 """Indexing runs the real SigLIP, on a few of the default gallery's pictures."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -205,3 +206,18 @@ def test_an_empty_folder_makes_no_index_and_another_file_is_not_overwritten(
     assert cli("index", examples, "-o", "notes.txt").code == 2
     assert (tmp_path / "notes.txt").read_text() == "mine"
     assert not (tmp_path / "my.index").exists()
+
+
+@pytest.mark.usefixtures("embedder")
+def test_embedding_from_python_prints_nothing_and_leaves_torchs_randomness_alone(examples):
+    script = f"""
+import sketchrnn, torch
+before = torch.get_rng_state()
+fish = next(sketchrnn.read({str(examples / "fish.svg")!r}))
+assert sketchrnn.Gallery().search(sketchrnn.load(), fish, text="blue")
+assert before.equal(torch.get_rng_state())
+"""
+    ours = ("TRANSFORMERS_VERBOSITY", "HF_HUB_DISABLE_PROGRESS_BARS")
+    plain = {name: value for name, value in os.environ.items() if name not in ours}
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, env=plain)
+    assert (done.returncode, done.stdout, done.stderr) == (0, "", "")

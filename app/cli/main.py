@@ -37,9 +37,8 @@ for command in (
 
 
 def main(arguments: list[str] | None = None) -> None:
-    os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")  # it remarks on every model's config
-    if not sys.stderr.isatty():
-        os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
+    if sys.stderr.isatty():  # the first `index` of photos has a large model to fetch
+        os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "0")
     try:
         app(arguments, prog_name="sketchrnn")
     except (InputError, FloatingPointError) as error:

@@ -1,7 +1,12 @@
 """A vision-language model, through transformers. Only indexing and `--text` need it."""
 
+import os
 from collections.abc import Sequence
 from typing import Any
+
+# Read on import, so a program that has imported transformers already keeps its own settings.
+os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")  # it remarks on every model's config
+os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
 
 import numpy as np
 import torch
