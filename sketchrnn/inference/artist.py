@@ -16,7 +16,7 @@ from sketchrnn.sketch.prepare import MODEL_POINTS, normalise
 from sketchrnn.sketch.sketch import Floats, Ints, Sketch
 from sketchrnn.sketch.stroke5 import from_stroke5
 
-TEMPERATURE = 0.25
+TEMPERATURE = 0.15
 CANDIDATES = 8
 MAX_TEMPERATURE = 10.0
 MAX_CANDIDATES = 256
