@@ -57,7 +57,7 @@ def drawings() -> list[Sketch]:
 
 
 def report(name: str, value: object) -> None:
-    print(f"  {name:<52}{value}", flush=True)
+    print(f"  {name:<52} {value}", flush=True)
 
 
 def run(*command: object, code: int = 0) -> Run:

@@ -1,5 +1,6 @@
 """Every feature through every interface, on a usual input and on one ten times as large."""
 
+import gc
 import os
 import shutil
 import sys
@@ -109,7 +110,7 @@ def _file_jobs(factor: int) -> Iterator[Job]:
         address = f"http://127.0.0.1:{server.server_port}"
         command = ("download", "cat", "--base-url", address, "-o", next(_FRESH))
         call = partial(download, "cat", next(_FRESH), base_url=address)
-        yield Job("download 1,000, on loopback", command, call, [many])
+        yield Job("download 1,000, on loopback", command, call)
         server.shutdown()
 
 
@@ -136,6 +137,7 @@ def _extra_jobs(factor: int) -> Iterator[Job]:
 def _compare(jobs: Callable[[int], Iterator[Job]]) -> None:
     def measure(job: Job) -> tuple[str, float, float, float, float]:
         command = run(SKETCHRNN, *job.command)
+        gc.freeze()  # or a job would pay for sweeping the benchmark's own 34,000 drawings
         with floor.products() as least:
             seconds = timed(job.call)
         least.append(floor.decoding(job.inputs))
