@@ -183,6 +183,7 @@ def starting_to_train() -> None:
     """From process start to the first step of `train`, twice, with nothing compiled at first."""
     script = """
 import os, sys, sketchrnn
+os.environ.pop("TF_XLA_FLAGS", None)  # an earlier benchmark's, which names the usual cache
 os.environ["SKETCHRNN_CACHE"] = sys.argv[1]
 class Stop(sketchrnn.Reporter):
     def stepped(self, status):
