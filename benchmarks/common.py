@@ -18,7 +18,7 @@ import numpy as np
 import sketchrnn
 from sketchrnn import Model, Sketch
 from sketchrnn.categories import category_key
-from sketchrnn.sketch import alter
+from sketchrnn.sketch import augment
 from sketchrnn.sketch.batch import Batch
 
 SKETCHRNN = Path(sys.executable).with_name("sketchrnn")
@@ -99,7 +99,7 @@ def top1(model: Model, sketches: Iterable[Sketch]) -> float:
 
 def beginnings(sketches: list[Sketch], share: float) -> list[Sketch]:
     """The first part of each drawing's points, in place."""
-    parts = alter.first_share(Batch.of(sketches), share).sketches()
+    parts = augment.first_share(Batch.of(sketches), share).sketches()
     for part, sketch in zip(parts, sketches):
         part.word = sketch.word
     return parts

@@ -6,7 +6,7 @@ import numpy as np
 
 import sketchrnn
 from sketchrnn import Model, Sketch
-from sketchrnn.inference.artist import CANDIDATES
+from sketchrnn.inference.best_of_n import CANDIDATES
 from sketchrnn.parallel import chunks, in_parallel
 from sketchrnn.sketch.measure import chamfer, stroke_lengths
 from sketchrnn.sketch.prepare import MODEL_POINTS
@@ -42,7 +42,7 @@ def generating() -> None:
     for file in sorted(data("magenta").glob("*.gen.json")):
         google = sketchrnn.load(file)
         word, style = google.categories[0], {"candidates": 1, "seed": 0}
-        shares = (_share(artist.generate(word, 300, **style)) for artist in (model, google))
+        shares = (_share(loaded.generate(word, 300, **style)) for loaded in (model, google))
         report(f"{word}, raw: ours, Google's", ", ".join(shares))
 
 

@@ -11,8 +11,8 @@ import numpy as np
 from PIL import Image
 
 from sketchrnn.formats import registry
-from sketchrnn.inference.model_file import ModelFile, model_path
 from sketchrnn.inference.runtime import Runtime
+from sketchrnn.spec.model_file import ModelFile, model_path
 
 from .common import timed
 

@@ -47,8 +47,8 @@ def strangers() -> None:
 def loading() -> None:
     """Time and peak memory to load all of `train`, with TensorFlow imported."""
     script = (
-        "import sys, sketchrnn, sketchrnn.training.run as run; "
-        "run.Corpus.collect(sketchrnn.read(sys.argv[1]), sys.argv[2]).drawings.points.max()"
+        "import sys, sketchrnn, sketchrnn.training.train as run; "
+        "run.Dataset.collect(sketchrnn.read(sys.argv[1]), sys.argv[2]).drawings.points.max()"
     )
     result = run(sys.executable, "-c", script, data("quickdraw/train"), SCRATCH)
     report("1.35 million drawings", f"{result.seconds:.0f} s, {result.megabytes:.0f} MB")

@@ -9,7 +9,7 @@ import numpy as np
 
 import sketchrnn
 from sketchrnn.training.recipe import Recipe
-from sketchrnn.training.report import Reporter, Status
+from sketchrnn.training.reporting import Reporter, Status
 
 from .common import EXAMPLES, SCRATCH, SKETCHRNN, data, magenta, median_run, report, run, top1
 

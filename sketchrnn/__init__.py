@@ -17,10 +17,10 @@ from sketchrnn.sketch.sketch import Sketch
 from sketchrnn.symbols.finding import Symbol, find
 from sketchrnn.symbols.taught import TaughtModel, teach
 from sketchrnn.training.recipe import Recipe
-from sketchrnn.training.report import Reporter
+from sketchrnn.training.reporting import Reporter
 
 if TYPE_CHECKING:
-    from sketchrnn.training.run import train as train
+    from sketchrnn.training.train import train as train
     from sketchrnn.training.triplet import learn_pairs as learn_pairs
 
 __all__ = [
@@ -46,12 +46,12 @@ __all__ = [
     "write",
 ]
 
-_NEED_TENSORFLOW = {"train": "run", "learn_pairs": "triplet"}
+_NEED_TENSORFLOW = {"train": "train", "learn_pairs": "triplet"}
 
 
 def __getattr__(name: str) -> Any:
     """TensorFlow takes seconds to import, and is an extra, so it waits until it is wanted."""
     if name not in _NEED_TENSORFLOW:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    import_module("sketchrnn.training.startup").start_tensorflow("training")
+    import_module("sketchrnn.training.tf_setup").start_tensorflow("training")
     return getattr(import_module(f"sketchrnn.training.{_NEED_TENSORFLOW[name]}"), name)

@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from sketchrnn.files import PathLike
-from sketchrnn.inference.archive import open_archive
 from sketchrnn.inference.magenta import MagentaDecoder
 from sketchrnn.inference.model import Model
-from sketchrnn.inference.model_file import ModelFile, model_path
+from sketchrnn.spec.archive import open_archive
+from sketchrnn.spec.model_file import ModelFile, model_path
 from sketchrnn.symbols import taught
 
 

@@ -7,7 +7,7 @@ import pytest
 
 import sketchrnn
 from sketchrnn import Sketch
-from sketchrnn.inference.model_file import model_path
+from sketchrnn.spec.model_file import model_path
 
 GOOD = '{"word": "line", "drawing": [[[0, 255], [0, 3]]]}\n'
 BAD_FILES = {

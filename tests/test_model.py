@@ -12,15 +12,16 @@ from scipy.special import softmax
 
 import sketchrnn
 from sketchrnn import InputError, Sketch
-from sketchrnn.inference import mixture, selection
+from sketchrnn.inference import selection
 from sketchrnn.inference.evaluation import evaluate
 from sketchrnn.inference.latent import slerp
-from sketchrnn.inference.model_file import model_path
-from sketchrnn.inference.sampling import blank, draw_on
+from sketchrnn.inference.sampling import empty_prefixes, sample
 from sketchrnn.parallel import chunks
 from sketchrnn.sketch.batch import Batch
 from sketchrnn.sketch.measure import chamfer, stroke_lengths
 from sketchrnn.sketch.stroke5 import from_stroke5
+from sketchrnn.spec import mixture
+from sketchrnn.spec.model_file import model_path
 
 
 def top_words(model, sketches):
@@ -266,7 +267,9 @@ def test_a_cool_decoder_that_repeats_itself_is_brought_to_an_end():
             return output, state
 
     def lengths(temperature, state):
-        rows = draw_on(Stuck(), state, blank(200), "down", temperature, np.random.default_rng(0))
+        rows = sample(
+            Stuck(), state, empty_prefixes(200), "down", temperature, np.random.default_rng(0)
+        )
         return from_stroke5(rows).lengths
 
     assert 100 < np.median(lengths(0.25, [np.zeros(200)])) < 160

@@ -6,18 +6,18 @@ from scipy.special import expit, softmax
 from scipy.stats import multivariate_normal
 
 from sketchrnn import Sketch
-from sketchrnn.inference import mixture
-from sketchrnn.inference.model_file import Manifest, ModelFile, model_path
 from sketchrnn.inference.runtime import Runtime
 from sketchrnn.inference.sampling import OnnxDecoder
-from sketchrnn.inference.sizes import PRESETS
 from sketchrnn.network import losses
 from sketchrnn.network.export import export
-from sketchrnn.network.layout import layout
 from sketchrnn.network.network import Network
-from sketchrnn.network.recurrence import multiplier
+from sketchrnn.network.scan import multiplier
+from sketchrnn.network.spatial_features import spatial_features
 from sketchrnn.sketch.batch import Batch
 from sketchrnn.sketch.stroke5 import to_stroke5
+from sketchrnn.spec import mixture
+from sketchrnn.spec.config import PRESETS
+from sketchrnn.spec.model_file import Manifest, ModelFile, model_path
 from sketchrnn.training.batches import dropout_mask
 
 SIZES = PRESETS["tiny"]
@@ -99,7 +99,7 @@ def test_the_loss_is_scipys_density(xp, row):
             40 * np.array(mean), [[sx * sx, r * sx * sy], [r * sx * sy, sy * sy]]
         )
         densities.append(1 if pen == 2 else normal.pdf(row[:2]))
-    offset, pen_nats = mixture.surprise(xp, output[None], np.array([row], np.float32))
+    offset, pen_nats = mixture.nll(xp, output[None], np.array([row], np.float32))
     assert float(pen_nats[0]) == pytest.approx(-np.log(chances.sum()), abs=1e-4)
     assert float(offset[0] + pen_nats[0]) == pytest.approx(-np.log(chances @ densities), abs=1e-4)
 
@@ -109,7 +109,7 @@ def test_extreme_outputs_keep_the_loss_and_its_gradient_finite():
     rows = np.tile(np.float32([[0, 0, 1, 0, 0], [4e4, -4e4, 0, 1, 0], [0, 0, 0, 0, 1]]), (100, 1))
     with tf.GradientTape() as tape:
         tape.watch(output)
-        total = tf.reduce_sum(mixture.surprise(keras.ops, output, rows))
+        total = tf.reduce_sum(mixture.nll(keras.ops, output, rows))
     assert np.isfinite(total)
     assert np.isfinite(tape.gradient(total, output)).all()
     assert np.isfinite(mixture.sample(output.numpy(), 1, np.random.default_rng(0))).all()
@@ -174,7 +174,7 @@ def test_onnx_equals_keras(network, monkeypatch, integers):
     for got, wanted in [
         (runtime.run("encode", rows=rows)["logits"], network.stroke_head(features)),
         (runtime.run("look", image=image)["logits"], network.image_head(network.image(image))),
-        ([plan["mean"], plan["log_variance"]], network.latent(features, layout(rows))),
+        ([plan["mean"], plan["log_variance"]], network.latent(features, spatial_features(rows))),
         (sizes[range(3), range(3)], network.size(features, category)),
     ]:
         np.testing.assert_allclose(got, wanted, atol=2e-4)
@@ -187,7 +187,7 @@ def test_onnx_equals_keras(network, monkeypatch, integers):
 
 def test_the_layout_shows_where_the_ink_is_and_ignores_jumps():
     rails = Sketch([[(0, 0), (255, 0)], [(0, 255), (255, 255)]])
-    picture = layout(to_stroke5(Batch.of([rails]))).numpy()[0, :64].reshape(8, 8)
+    picture = spatial_features(to_stroke5(Batch.of([rails]))).numpy()[0, :64].reshape(8, 8)
     assert picture[[0, -1]].min() > 0 > picture[2:-2].max()
 
 

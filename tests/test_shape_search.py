@@ -17,7 +17,7 @@ from sketchrnn import Gallery, Sketch
 from sketchrnn.search import descriptors, drawing_indexing, drawing_vectors, methods, store
 from sketchrnn.search.indexing import index
 from sketchrnn.search.outlines import Outlines
-from sketchrnn.sketch import alter, photo
+from sketchrnn.sketch import augment, photo
 from sketchrnn.sketch.batch import Batch
 from sketchrnn.sketch.measure import chamfer, resample
 from sketchrnn.sketch.prepare import normalise
@@ -43,7 +43,7 @@ def photo_of(corners, colour="firebrick", ground=None):
 
 def wobbly(corners, seed=0):
     lines = Batch.of([resample(outline(corners), 10)])
-    return alter.bend(lines, np.random.default_rng(seed), 0.01).sketches()[0].transformed(3, 50)
+    return augment.bend(lines, np.random.default_rng(seed), 0.01).sketches()[0].transformed(3, 50)
 
 
 def first(cli, query, *options):

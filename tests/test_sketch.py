@@ -9,7 +9,7 @@ from strategies import batches, sketches
 
 import sketchrnn
 from sketchrnn import InputError, Sketch
-from sketchrnn.sketch import alter
+from sketchrnn.sketch import augment
 from sketchrnn.sketch.batch import Batch
 from sketchrnn.sketch.measure import chamfer, distance_to, resample, stroke_lengths
 from sketchrnn.sketch.prepare import MODEL_POINTS, normalise, prepare, rdp
@@ -121,7 +121,7 @@ def test_a_lone_dot_survives_and_shows():
 
 def test_cutting_stops_part_way_along_a_line_but_not_along_a_jump():
     batch = Batch.of([Sketch([[(0, 0), (10, 0)], [(0, 8), (10, 8)]])] * 2)
-    line, jump = alter.cut(batch, np.array([1.5, 2.5])).sketches()
+    line, jump = augment.cut(batch, np.array([1.5, 2.5])).sketches()
     assert line == Sketch([[(0, 0), (5, 0)]])
     assert jump == Sketch([[(0, 0), (10, 0)], [(0, 8)]])
 
@@ -129,7 +129,7 @@ def test_cutting_stops_part_way_along_a_line_but_not_along_a_jump():
 @given(batches)
 def test_scrambling_keeps_the_ink(drawings):
     chosen = np.arange(len(drawings)) > 0
-    results = alter.scramble(Batch.of(drawings), np.random.default_rng(0), chosen).sketches()
+    results = augment.scramble(Batch.of(drawings), np.random.default_rng(0), chosen).sketches()
 
     def ink(sketch):
         return sorted(min(stroke.tolist(), stroke[::-1].tolist()) for stroke in sketch.strokes)

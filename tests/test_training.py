@@ -12,14 +12,14 @@ import pytest
 
 import sketchrnn
 from sketchrnn import Sketch
-from sketchrnn.inference.model_file import ModelFile, model_path
-from sketchrnn.inference.sizes import PRESETS
 from sketchrnn.sketch.stroke5 import END, from_stroke5
+from sketchrnn.spec.config import PRESETS
+from sketchrnn.spec.model_file import ModelFile, model_path
 from sketchrnn.training import stages
 from sketchrnn.training.batches import BatchMaker
 from sketchrnn.training.checkpoint import Checkpoint, checkpoint_path
 from sketchrnn.training.clarity import clearest
-from sketchrnn.training.corpus import Corpus
+from sketchrnn.training.dataset import Dataset
 from sketchrnn.training.recipe import Recipe, make_recipes
 
 SHAPES = {
@@ -252,8 +252,8 @@ def test_two_workers_learn_as_one_does_from_twice_the_batch(folder, cli, tmp_pat
 
 
 def test_the_encoder_sees_every_beginning_scaled_to_its_own_box(tmp_path):
-    corpus = Corpus.collect(shapes("zigzag", 50), tmp_path)
-    maker = BatchMaker(corpus, PRESETS["tiny"], np.random.default_rng(0))
+    dataset = Dataset.collect(shapes("zigzag", 50), tmp_path)
+    maker = BatchMaker(dataset, PRESETS["tiny"], np.random.default_rng(0))
     for half in (*next(maker.strokes(128, 0.4)), *next(maker.drawings(128, 0, False))):
         np.testing.assert_allclose(from_stroke5(half["seen"]).sizes, 255, atol=8)
     assert (half["rows"][:, :5, END] == 0).all()  # the decoder's target is always the whole
@@ -263,10 +263,10 @@ def test_the_encoder_sees_every_beginning_scaled_to_its_own_box(tmp_path):
 
 def test_the_corpus_is_on_disk_and_counts_what_it_shortens(tmp_path):
     scribble = Sketch([np.random.default_rng(0).uniform(0, 255, (300, 2))], "Hot_Dog")
-    corpus = Corpus.collect([scribble, Sketch([[(0, 0)]], "hot dog")], tmp_path)
-    assert isinstance(corpus.drawings.points, np.memmap)
-    assert (corpus.categories, corpus.shortened) == (["Hot_Dog"], 1)
-    assert corpus.drawings.lengths.max() <= 200
+    dataset = Dataset.collect([scribble, Sketch([[(0, 0)]], "hot dog")], tmp_path)
+    assert isinstance(dataset.drawings.points, np.memmap)
+    assert (dataset.categories, dataset.shortened) == (["Hot_Dog"], 1)
+    assert dataset.drawings.lengths.max() <= 200
 
 
 def test_the_clearest_drawings_of_each_known_category_are_picked(model, house, tmp_path):
@@ -274,14 +274,14 @@ def test_the_clearest_drawings_of_each_known_category_are_picked(model, house, t
         Sketch([np.random.default_rng(n).uniform(0, 9, (9, 2))], "house") for n in range(2)
     ]
     sketches = [scribbles[0], house, scribbles[1], *shapes("box", 2)]
-    corpus = Corpus.collect(sketches, tmp_path, model.categories)
-    assert clearest(corpus, model, 0.3).members.tolist() == [1, 3, 4]
-    assert len(clearest(corpus, model, 0.3, at_least=2)) == 4
+    dataset = Dataset.collect(sketches, tmp_path, model.categories)
+    assert clearest(dataset, model, 0.3).members.tolist() == [1, 3, 4]
+    assert len(clearest(dataset, model, 0.3, at_least=2)) == 4
 
 
 def test_no_category_is_held_back_whole(tmp_path):
     sketches = [Sketch([[(0, 0)]], str(number % 90)) for number in range(100)]
-    training, valid = Corpus.collect(sketches, tmp_path).split(np.random.default_rng(0))
+    training, valid = Dataset.collect(sketches, tmp_path).split(np.random.default_rng(0))
     assert len(np.unique(training.labels[training.members])) == 90
     assert (len(training), len(valid)) == (95, 5)
     assert not set(training.members) & set(valid.members)

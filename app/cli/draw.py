@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 import sketchrnn
 from sketchrnn import Sketch
-from sketchrnn.inference.artist import CANDIDATES, TEMPERATURE, Style, check_count
+from sketchrnn.inference.best_of_n import CANDIDATES, TEMPERATURE, SamplingOptions, check_count
 from sketchrnn.parallel import chunks
 
 from . import options
@@ -34,10 +34,10 @@ def generate(
     each: options.Each = "svg",
 ) -> None:
     """Draw new sketches."""
-    style, artist = Style(temperature, candidates, seed), sketchrnn.load(model)
+    style, loaded = SamplingOptions(temperature, candidates, seed), sketchrnn.load(model)
     for category in categories:
-        artist.categories.require(category)
-    drawn = _each(partial(artist.generate, n=n), categories, n, style)
+        loaded.categories.require(category)
+    drawn = _each(partial(loaded.generate, n=n), categories, n, style)
     save((sketch for _, own in drawn for sketch in own), output, each, animate, n * len(categories))
 
 
@@ -57,8 +57,8 @@ def complete(
     each: options.Each = "svg",
 ) -> None:
     """Finish each drawing in a file. Its own strokes stay as they are."""
-    style, artist = Style(temperature, candidates, seed), sketchrnn.load(model)
-    finish = partial(artist.complete, n=n, category=category, unconditional=unconditional)
+    style, loaded = SamplingOptions(temperature, candidates, seed), sketchrnn.load(model)
+    finish = partial(loaded.complete, n=n, category=category, unconditional=unconditional)
 
     def endings(inputs: Inputs) -> Iterator[Sketch]:
         for number, (sketch, found) in enumerate(_each(finish, inputs.read(file), n, style), 1):
@@ -90,11 +90,11 @@ def vary(
     """Redraw each drawing in a file, with variations or as another category."""
     if sweep and n != 1:
         raise sketchrnn.InputError("give -n or --sweep, not both")
-    style, artist = Style(temperature, candidates, seed), sketchrnn.load(model)
+    style, loaded = SamplingOptions(temperature, candidates, seed), sketchrnn.load(model)
 
     def redraw(sketches: list[Sketch], temperature: float, **rest: Any) -> list[Sketch]:
         heats = SWEEP if sweep else [temperature]
-        rows = (artist.vary(sketches, n, category=category, temperature=t, **rest) for t in heats)
+        rows = (loaded.vary(sketches, n, category=category, temperature=t, **rest) for t in heats)
         return [sketch for own in zip(*rows) for sketch in own]
 
     count = len(SWEEP) if sweep else n
@@ -116,13 +116,13 @@ def interpolate(
     each: options.Each = "svg",
 ) -> None:
     """Turn the first drawing of one file into the first of another, step by step."""
-    style, artist = Style(temperature, candidates, seed), sketchrnn.load(model)
+    style, loaded = SamplingOptions(temperature, candidates, seed), sketchrnn.load(model)
     ends = next(sketchrnn.read(first)), next(sketchrnn.read(last))
-    save(artist.interpolate(*ends, n, **asdict(style)), output, each, animate)
+    save(loaded.interpolate(*ends, n, **asdict(style)), output, each, animate)
 
 
 def _each(
-    draw: Callable[..., list[Sketch]], subjects: Iterable[Subject], n: int, style: Style
+    draw: Callable[..., list[Sketch]], subjects: Iterable[Subject], n: int, style: SamplingOptions
 ) -> Iterator[tuple[Subject, list[Sketch]]]:
     """Pairs each subject with its `n` drawings, which are made in lots that fit in memory."""
     check_count(n)

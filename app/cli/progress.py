@@ -6,7 +6,7 @@ from datetime import timedelta
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
-from sketchrnn.training.report import Reporter, Status
+from sketchrnn.training.reporting import Reporter, Status
 
 from .console import printable
 

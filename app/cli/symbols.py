@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Option
 
 import sketchrnn
-from sketchrnn.inference.archive import check_replaceable
+from sketchrnn.spec.archive import check_replaceable
 from sketchrnn.symbols.features import METHODS
 
 from . import options

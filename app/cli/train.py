@@ -6,10 +6,10 @@ from typing import Annotated
 from typer import Exit, Option
 
 import sketchrnn
-from sketchrnn.inference.model_file import model_path
-from sketchrnn.inference.sizes import PRESETS
+from sketchrnn.spec.config import PRESETS
+from sketchrnn.spec.model_file import model_path
 from sketchrnn.training.recipe import DEFAULT_MINUTES, make_recipes
-from sketchrnn.training.report import DivergedError
+from sketchrnn.training.reporting import DivergedError
 
 from . import options
 from .console import Inputs, say

@@ -8,7 +8,7 @@ import numpy as np
 
 from sketchrnn import Gallery, Guesses, Model, Sketch
 from sketchrnn.categories import category_key
-from sketchrnn.inference.artist import TEMPERATURE
+from sketchrnn.inference.best_of_n import TEMPERATURE
 
 from .assistant import Answer, Assistant, Picture, Question
 from .scene import Point, Scene

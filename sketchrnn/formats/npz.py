@@ -14,7 +14,7 @@ import numpy as np
 
 from sketchrnn.errors import InputError
 from sketchrnn.formats.limits import read_whole
-from sketchrnn.sketch.prepare import as_bytes
+from sketchrnn.sketch.prepare import fit_to_uint8
 from sketchrnn.sketch.sketch import Sketch, check_point_count
 from sketchrnn.sketch.stroke5 import END, LIFT
 
@@ -48,7 +48,7 @@ def read(file: BinaryIO) -> Iterator[Sketch | InputError]:
 
 def write(sketches: Iterable[Sketch], file: BinaryIO) -> None:
     """The last fifth, up to 5,000 drawings, becomes `valid` and `test`."""
-    drawings = np.fromiter((_to_stroke3(as_bytes(sketch)) for sketch in sketches), dtype=object)
+    drawings = np.fromiter((_to_stroke3(fit_to_uint8(sketch)) for sketch in sketches), dtype=object)
     held = min(_MOST_HELD, len(drawings) // 10)
     parts = np.split(drawings, [len(drawings) - 2 * held, len(drawings) - held])
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:

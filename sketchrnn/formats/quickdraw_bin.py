@@ -7,7 +7,7 @@ from typing import BinaryIO
 import numpy as np
 
 from sketchrnn.errors import InputError
-from sketchrnn.sketch.prepare import as_bytes
+from sketchrnn.sketch.prepare import fit_to_uint8
 from sketchrnn.sketch.sketch import Sketch, check_point_count
 
 _HEADER = struct.Struct("<Q2sbIH")  # key, country, recognised, Unix time, stroke count
@@ -47,7 +47,7 @@ def read(file: BinaryIO) -> Iterator[Sketch | InputError]:
 def write(sketches: Iterable[Sketch], file: BinaryIO) -> None:
     """The format holds whole numbers from 0 to 255, so any other drawing is simplified to fit."""
     for sketch in sketches:
-        strokes = as_bytes(sketch).strokes
+        strokes = fit_to_uint8(sketch).strokes
         if max(len(strokes), *map(len, strokes)) > _MOST:
             raise InputError(f".bin holds at most {_MOST:,} strokes, of as many points each")
         key = str(sketch.info.get("key_id", ""))

@@ -10,14 +10,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sketchrnn.inference import final_size, latent, mixture
-from sketchrnn.inference.artist import Artist, overrun
+from sketchrnn.inference import latent
+from sketchrnn.inference.best_of_n import Sampler, overrun
 from sketchrnn.inference.recognizer import softmax
-from sketchrnn.inference.sampling import Decoder, Pen, draw_on, score
+from sketchrnn.inference.sampling import Decoder, Pen, sample, score
 from sketchrnn.sketch.batch import Batch
-from sketchrnn.sketch.prepare import BOX, normalise, prepare, thin
+from sketchrnn.sketch.prepare import BOX, normalise, prepare, simplify_to_length
 from sketchrnn.sketch.sketch import Floats, Ints, Sketch
 from sketchrnn.sketch.stroke5 import DOWN, END, LIFT, to_stroke5
+from sketchrnn.spec import final_size, mixture
 
 _LONGEST_BEGINNING = 150  # points; leaves the decoder room within the length that it knows
 _FINISHED_ABOVE = 0.6  # over a half, since whoever asks for an ending has seldom finished
@@ -29,12 +30,12 @@ _TOKEN_EFFORT = 8  # points; an ending of fewer pays part of that
 class Completer:
     """Proposes `n` endings of each sketch. The arrays have one row for each ending wanted."""
 
-    artist: Artist
+    sampler: Sampler
     sketches: Sequence[Sketch]
     n: int
     categories: Ints
     size_logits: Floats
-    reading: latent.Reading | None  # None: no z
+    reading: latent.Encoding | None  # None: no z
     pen: Pen
 
     def __call__(self, slots: Ints, rng: np.random.Generator) -> tuple[list[Sketch], Floats]:
@@ -51,7 +52,7 @@ class Completer:
         ], bonuses
 
     def _draw(self, slots: Ints, rng: np.random.Generator) -> tuple[list[Sketch], Floats]:
-        decoder, temperature = self.artist.decoder, self.artist.style.temperature
+        decoder, temperature = self.sampler.decoder, self.sampler.style.temperature
         classes = 1 + mixture.choose(self.size_logits[slots, 1:], temperature, rng)
         # Candidates of one sketch and size share a beginning, which is simplified only once.
         keys = slots // self.n * final_size.CLASSES + classes
@@ -60,12 +61,14 @@ class Completer:
         sketches, growths = [self.sketches[i] for i in owners], final_size.growth_of(classes)
         given = Batch.of(sketches)
         shrunk = _shrink(normalise(given), growths)
-        beginnings = thin(shrunk, decoder.tolerance, limit=_LONGEST_BEGINNING).take(which)
+        beginnings = simplify_to_length(shrunk, decoder.tolerance, limit=_LONGEST_BEGINNING).take(
+            which
+        )
         z = None
         if self.reading:
             z = latent.flagged(self.reading.sample(slots, temperature, rng), latent.BEGINNING)
         state = decoder.start(self.categories[slots], z)
-        rows = draw_on(decoder, state, beginnings, self.pen, temperature, rng)
+        rows = sample(decoder, state, beginnings, self.pen, temperature, rng)
         lengths = (rows[..., END] == 0).sum(axis=1)
         scales = growths * np.where(given.sizes > 0, given.sizes, BOX) / BOX
         endings = [

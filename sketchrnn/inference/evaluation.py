@@ -10,7 +10,7 @@ from sketchrnn.errors import InputError
 from sketchrnn.inference.model import Model
 from sketchrnn.inference.sampling import score
 from sketchrnn.parallel import by_length, chunks, in_parallel
-from sketchrnn.sketch import alter
+from sketchrnn.sketch import augment
 from sketchrnn.sketch.batch import Batch
 from sketchrnn.sketch.prepare import prepare
 from sketchrnn.sketch.sketch import Ints, Sketch
@@ -89,8 +89,8 @@ class _Tally:
                 self._confused[word, named[0]] += 1
         if not self._quick:
             batch = Batch.of(sketches)
-            probes = {str(share): alter.first_share(batch, share) for share in SHARES}
-            probes["scrambled"] = alter.scramble(batch, self._rng, np.ones(len(batch), bool))
+            probes = {str(share): augment.first_share(batch, share) for share in SHARES}
+            probes["scrambled"] = augment.scramble(batch, self._rng, np.ones(len(batch), bool))
             for name, probe in probes.items():
                 self._hits[name] += self._count_right(probe.sketches(), sketches, words)
 

@@ -13,7 +13,7 @@ WHOLE, BEGINNING = (1, 0), (0, 1)  # the flags that follow z, and tell the decod
 
 
 @dataclass(frozen=True)
-class Reading:
+class Encoding:
     """Drawings read as categories, with a row for each such pair."""
 
     mean: Floats  # (B, Z)
@@ -21,7 +21,7 @@ class Reading:
     size_logits: Floats  # (B, classes of `final_size`)
 
     @classmethod
-    def of(cls, runtime: Runtime, drawings: Batch, categories: Ints) -> "Reading":
+    def of(cls, runtime: Runtime, drawings: Batch, categories: Ints) -> "Encoding":
         """`categories` is (drawings, n); one drawing's n rows come together."""
 
         def read(group: Ints) -> Arrays:

@@ -10,10 +10,10 @@ import numpy as np
 
 from sketchrnn.errors import InputError
 from sketchrnn.formats.limits import read_whole
-from sketchrnn.inference import mixture
 from sketchrnn.inference.sampling import State
 from sketchrnn.sketch.prepare import TOLERANCE
 from sketchrnn.sketch.sketch import Floats, Ints
+from sketchrnn.spec import mixture
 
 MAX_BYTES = 128 << 20
 

@@ -6,16 +6,23 @@ import numpy as np
 
 from sketchrnn.categories import Categories
 from sketchrnn.errors import InputError
-from sketchrnn.inference import final_size, latent, redrawing, selection
-from sketchrnn.inference.artist import CANDIDATES, TEMPERATURE, Artist, Style, check_count
+from sketchrnn.inference import latent, selection, variations
+from sketchrnn.inference.best_of_n import (
+    CANDIDATES,
+    TEMPERATURE,
+    Sampler,
+    SamplingOptions,
+    check_count,
+)
 from sketchrnn.inference.completion import Completer, size_logits_by_likelihood
-from sketchrnn.inference.model_file import ModelFile
 from sketchrnn.inference.recognizer import Guess, Guesses, Recognizer
 from sketchrnn.inference.runtime import Runtime
-from sketchrnn.inference.sampling import Decoder, OnnxDecoder, Pen, Watched
+from sketchrnn.inference.sampling import Cancellable, Decoder, OnnxDecoder, Pen
 from sketchrnn.parallel import chunks, in_parallel
 from sketchrnn.sketch.batch import Batch
 from sketchrnn.sketch.sketch import Bools, Floats, Ints, Sketch
+from sketchrnn.spec import final_size
+from sketchrnn.spec.model_file import ModelFile
 
 _CHUNK = 1024  # drawings recognised together
 
@@ -60,7 +67,7 @@ class Model:
 
     def interruptible(self, check: Callable[[], None]) -> "Model":
         """The same model, calling `check` before each sampled row so that it may raise."""
-        return Model(self.categories, Watched(self.decoder, check), self._runtime)
+        return Model(self.categories, Cancellable(self.decoder, check), self._runtime)
 
     def probabilities(self, sketches: Sequence[Sketch], unfinished: bool = False) -> Floats:
         """(sketches, categories), in the order of `categories`."""
@@ -106,16 +113,16 @@ class Model:
         seed: int | None = None,
     ) -> list[Sketch]:
         """`n` new drawings, from 0 to 255. A model of one category need not be told which."""
-        artist = self._artist(n, temperature, candidates, seed)
+        sampler = self._sampler(n, temperature, candidates, seed)
         names = [category] if category is None or isinstance(category, str) else list(category)
         if not names:
             return []
         places = np.array([self._place(name) for name in names])
 
         def propose(slots: Ints, rng: np.random.Generator) -> tuple[list[Sketch], Floats]:
-            return artist.from_nothing(self.decoder.start(places[slots // n]), rng)
+            return sampler.from_nothing(self.decoder.start(places[slots // n]), rng)
 
-        return artist.best(places[:, None].repeat(n, axis=1), propose)
+        return sampler.best(places[:, None].repeat(n, axis=1), propose)
 
     def complete(
         self,
@@ -137,7 +144,7 @@ class Model:
         `unconditional` keeps z from the decoder. `pen` says whether the last stroke is still being
         drawn, if that is known.
         """
-        artist = self._artist(n, temperature, candidates, seed)
+        sampler = self._sampler(n, temperature, candidates, seed)
         if not (sketches := _listed(sketch)):
             return []
         wanted = self._places(category, sketches, n, unfinished=True)
@@ -150,8 +157,8 @@ class Model:
             size_logits, given = np.concatenate(each), None
         if insist or pen == "down":
             size_logits[:, final_size.FINISHED] = -np.inf
-        propose = Completer(artist, sketches, n, wanted.ravel(), size_logits, given, pen)
-        return artist.best(wanted, propose)
+        propose = Completer(sampler, sketches, n, wanted.ravel(), size_logits, given, pen)
+        return sampler.best(wanted, propose)
 
     def vary(
         self,
@@ -164,13 +171,13 @@ class Model:
         seed: int | None = None,
     ) -> list[Sketch]:
         """`n` redrawings of a finished sketch from its z, as its best guess or as `category`."""
-        artist = self._artist(n, temperature, candidates, seed)
+        sampler = self._sampler(n, temperature, candidates, seed)
         if not (sketches := _listed(sketch)):
             return []
         wanted = self._places(category, sketches, 1)
         reading = self._read(sketches, wanted)
-        propose = redrawing.variations(artist, sketches, wanted[:, 0], reading, n)
-        return artist.best(wanted.repeat(n, axis=1), propose)
+        propose = variations.variations(sampler, sketches, wanted[:, 0], reading, n)
+        return sampler.best(wanted.repeat(n, axis=1), propose)
 
     def interpolate(
         self,
@@ -183,17 +190,17 @@ class Model:
         seed: int | None = None,
     ) -> list[Sketch]:
         """`n` drawings that turn from a redrawing of `first` into one of `last`."""
-        artist, ends = self._artist(n, temperature, candidates, seed, least=2), [first, last]
+        sampler, ends = self._sampler(n, temperature, candidates, seed, least=2), [first, last]
         places, shares = self._places(None, ends, 1), np.linspace(0, 1, n)
-        propose = redrawing.morph(artist, ends, places[:, 0], self._read(ends, places), shares)
-        return artist.best(places[(shares > 0.5).astype(int)], propose)
+        propose = variations.morph(sampler, ends, places[:, 0], self._read(ends, places), shares)
+        return sampler.best(places[(shares > 0.5).astype(int)], propose)
 
-    def _artist(
+    def _sampler(
         self, n: int, temperature: float, candidates: int, seed: int | None, least: int = 1
-    ) -> Artist:
+    ) -> Sampler:
         check_count(n, least)
-        style = Style(temperature, candidates, seed)
-        return Artist(self.decoder, self._judge, self.categories, style)
+        style = SamplingOptions(temperature, candidates, seed)
+        return Sampler(self.decoder, self._judge, self.categories, style)
 
     def _place(self, name: str | None) -> int:
         if name is not None:
@@ -211,10 +218,10 @@ class Model:
             return np.array([selection.share_out(row, n) for row in guesses])
         return np.full((len(sketches), n), self._place(name))
 
-    def _read(self, sketches: Sequence[Sketch], categories: Ints) -> latent.Reading:
+    def _read(self, sketches: Sequence[Sketch], categories: Ints) -> latent.Encoding:
         if self._runtime is None or "encode" not in self.abilities:
             raise InputError("this model is only a decoder, so it cannot read a drawing into z")
-        return latent.Reading.of(self._runtime, Batch.of(sketches), categories)
+        return latent.Encoding.of(self._runtime, Batch.of(sketches), categories)
 
 
 def _listed(sketches: Sketch | Iterable[Sketch]) -> list[Sketch]:

@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sketchrnn.inference import final_size
 from sketchrnn.inference.runtime import Arrays, Runtime, in_batches
 from sketchrnn.sketch.batch import Batch
 from sketchrnn.sketch.prepare import ENCODER_TOLERANCE, TOLERANCE, normalise, prepare, rdp
 from sketchrnn.sketch.render import render
 from sketchrnn.sketch.sketch import Bools, Floats, Ints
 from sketchrnn.sketch.stroke5 import to_stroke5
+from sketchrnn.spec import final_size
 
 _FINISHED_ODDS = {False: 2.0, True: 0.5}  # by `unfinished`, over the odds in training
 _WEIGHED = 12  # categories; the rest are too unlikely for their stage to matter

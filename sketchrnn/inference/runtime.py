@@ -6,10 +6,10 @@ from collections.abc import Callable, Mapping
 import numpy as np
 import onnxruntime
 
-from sketchrnn.inference.model_file import Graph, ModelFile
-from sketchrnn.inference.quantising import weight_for
 from sketchrnn.parallel import by_length, in_parallel
 from sketchrnn.sketch.sketch import Ints
+from sketchrnn.spec.int8_weights import weight_for
+from sketchrnn.spec.model_file import Graph, ModelFile
 
 Arrays = dict[str, np.ndarray]
 

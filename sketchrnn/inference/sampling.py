@@ -5,12 +5,12 @@ from typing import Literal, Protocol
 
 import numpy as np
 
-from sketchrnn.inference import mixture
 from sketchrnn.inference.runtime import Runtime
 from sketchrnn.sketch.batch import Batch
 from sketchrnn.sketch.prepare import MODEL_POINTS
 from sketchrnn.sketch.sketch import Floats, Ints
 from sketchrnn.sketch.stroke5 import DOWN, END, LIFT, to_stroke5
+from sketchrnn.spec import mixture
 
 State = Sequence[Floats]  # every part has one row for each drawing
 Pen = Literal["down", "up"] | None  # at the last point given; None: not known
@@ -50,7 +50,7 @@ class OnnxDecoder:
         return result["mixture"], [result.get(f"next_{i}", part) for i, part in enumerate(state)]
 
 
-class Watched:
+class Cancellable:
     """A decoder that calls `check` before each step."""
 
     def __init__(self, decoder: Decoder, check: Callable[[], None]) -> None:
@@ -66,12 +66,12 @@ class Watched:
         return self._decoder.step(rows, state)
 
 
-def blank(count: int) -> Batch:
+def empty_prefixes(count: int) -> Batch:
     """Beginnings that are only a pen put down."""
     return Batch(np.zeros((count, 2)), np.ones(count, dtype=bool), np.ones(count, dtype=np.intp))
 
 
-def draw_on(
+def sample(
     decoder: Decoder,
     state: State,
     beginnings: Batch,
@@ -115,7 +115,7 @@ def score(decoder: Decoder, state: State, rows: Floats) -> tuple[Floats, Floats]
     nats = np.zeros((2, len(rows), rows.shape[1] - 1))
     for place in range(rows.shape[1] - 1):
         output, state = decoder.step(np.ascontiguousarray(rows[:, place]), state)
-        nats[:, :, place] = mixture.surprise(np, output, rows[:, place + 1])
+        nats[:, :, place] = mixture.nll(np, output, rows[:, place + 1])
     offset, pen = nats * (1 - rows[:, :-1, END])
     return offset, pen
 
@@ -131,7 +131,7 @@ def _settle_pen(
     """A file does not say whether its last stroke was over, so the decoder judges by the move."""
     options = np.stack([rows[drawings, place]] * 2)
     options[..., DOWN:END] = np.eye(2)[:, None]
-    offset, pen = mixture.surprise(np, output, options)
+    offset, pen = mixture.nll(np, output, options)
     lifted = mixture.choose(-(offset + pen).T, temperature, rng)
     lifted[rows[drawings, place - 1, LIFT] > 0] = 1  # a dot stays a dot
     rows[drawings, place] = options[lifted, np.arange(len(drawings))]

@@ -7,13 +7,13 @@ from typing import Any
 import keras
 from keras import layers, ops
 
-from sketchrnn.inference import mixture
-from sketchrnn.inference.mixture import Tensor
-from sketchrnn.inference.sizes import Sizes
+from sketchrnn.network.features import HALF_BOX, MOVE_FEATURES, move_features
 from sketchrnn.network.hyper_lstm import HyperLSTM
-from sketchrnn.network.pen import HALF_BOX, MOVE_FEATURES, move_features
-from sketchrnn.network.recurrence import scan
+from sketchrnn.network.scan import scan
 from sketchrnn.sketch.stroke5 import END, LIFT
+from sketchrnn.spec import mixture
+from sketchrnn.spec.config import Sizes
+from sketchrnn.spec.mixture import Tensor
 
 _TRAIL = 8
 
@@ -40,13 +40,13 @@ class Decoder(keras.Layer):
     others, and reach no earlier output.
     """
 
-    def __init__(self, sizes: Sizes, categories: int, product_dtype: str, **kwargs: Any) -> None:
+    def __init__(self, sizes: Sizes, categories: int, compute_dtype: str, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.mixtures = sizes.mixtures
         self.category = layers.Embedding(
             categories, sizes.category_embedding, _normal(0.3), name="category"
         )
-        self.lstm = HyperLSTM(sizes, MOVE_FEATURES + _TRAIL, product_dtype, name="lstm")
+        self.lstm = HyperLSTM(sizes, MOVE_FEATURES + _TRAIL, compute_dtype, name="lstm")
         states, contexts = sum(self.lstm.state_widths), sum(self.lstm.context_widths)
         self.first_state = layers.Dense(states, "tanh", False, _normal(0.001), name="first_state")
         self.from_category = layers.Dense(contexts, None, False, name="from_category")

@@ -6,12 +6,12 @@ from typing import Any
 import keras
 from keras import layers, ops
 
-from sketchrnn.inference import final_size
-from sketchrnn.inference.mixture import Tensor
-from sketchrnn.inference.sizes import Sizes
-from sketchrnn.network.pen import HALF_BOX, move_features
-from sketchrnn.network.recurrence import multiplier, scan
+from sketchrnn.network.features import HALF_BOX, move_features
+from sketchrnn.network.scan import multiplier, scan
 from sketchrnn.sketch.stroke5 import END, LIFT
+from sketchrnn.spec import final_size
+from sketchrnn.spec.config import Sizes
+from sketchrnn.spec.mixture import Tensor
 
 _ABSENT = 1e4  # pushes padding out of reach of a maximum or minimum
 
@@ -22,14 +22,14 @@ class LSTM(keras.Layer):
     Unlike Keras's own, it projects its inputs in one matrix product before the loop.
     """
 
-    def __init__(self, units: int, product_dtype: str, **kwargs: Any) -> None:
+    def __init__(self, units: int, compute_dtype: str, **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        self.product_dtype = product_dtype
+        self.compute_dtype = compute_dtype
         self.project = layers.Dense(4 * units, name="project")
         self.kernel = self.add_weight((units, 4 * units), "orthogonal", name="kernel")
 
     def call(self, inputs: Tensor) -> Tensor:
-        times_kernel = multiplier(self.kernel, self.product_dtype)
+        times_kernel = multiplier(self.kernel, self.compute_dtype)
 
         def step(x: Tensor, state: Sequence[Tensor]) -> tuple[Tensor, list[Tensor]]:
             h, c = state
@@ -47,14 +47,14 @@ class LSTM(keras.Layer):
 class StrokeEncoder(keras.Layer):
     """(B, T, 5) stroke-5 to (B, features). End rows are padding, and change nothing."""
 
-    def __init__(self, sizes: Sizes, product_dtype: str, **kwargs: Any) -> None:
+    def __init__(self, sizes: Sizes, compute_dtype: str, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.windows = [
             layers.Dense(sizes.encoder // 2, activation="relu", name=f"window_{index}")
             for index in range(2)
         ]
-        self.forward = LSTM(sizes.encoder, product_dtype, name="forward")
-        self.backward = LSTM(sizes.encoder, product_dtype, name="backward")
+        self.forward = LSTM(sizes.encoder, compute_dtype, name="forward")
+        self.backward = LSTM(sizes.encoder, compute_dtype, name="backward")
         self.pool_norm = layers.LayerNormalization(name="pool_norm")
         self.summary = layers.Dense(sizes.features, activation="silu", name="summary")
 

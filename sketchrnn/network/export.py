@@ -7,13 +7,13 @@ import onnx
 import tensorflow as tf
 import tf2onnx
 
-from sketchrnn.inference.mixture import Tensor
-from sketchrnn.inference.model_file import Graph
-from sketchrnn.inference.quantising import stored_name, weight_for
-from sketchrnn.network.integer_products import use_integers
-from sketchrnn.network.layout import layout
+from sketchrnn.network.int8_graph import use_integers
 from sketchrnn.network.network import Network
+from sketchrnn.network.spatial_features import spatial_features
 from sketchrnn.network.weights import Weights
+from sketchrnn.spec.int8_weights import stored_name, weight_for
+from sketchrnn.spec.mixture import Tensor
+from sketchrnn.spec.model_file import Graph
 
 _OPSET = 17
 _IN_INTEGERS = ("decoder/lstm/kernel", "decoder/lstm/small_kernel")
@@ -41,7 +41,7 @@ def export(network: Network) -> dict[str, Graph]:
         return {"features": features} | logits
 
     def plan(rows: Tensor, features: Tensor) -> Outputs:
-        mean, log_variance = network.latent(features, layout(rows))
+        mean, log_variance = network.latent(features, spatial_features(rows))
         return {"mean": mean, "log_variance": log_variance}
 
     def size(features: Tensor, categories: Tensor) -> Outputs:

@@ -10,9 +10,9 @@ from typing import Any
 import keras
 from keras import initializers, ops
 
-from sketchrnn.inference.mixture import Tensor
-from sketchrnn.inference.sizes import Sizes
-from sketchrnn.network.recurrence import Step, multiplier
+from sketchrnn.network.scan import Step, multiplier
+from sketchrnn.spec.config import Sizes
+from sketchrnn.spec.mixture import Tensor
 
 _EPSILON = 1e-3
 
@@ -43,11 +43,11 @@ class Gates(keras.Layer):
 class HyperLSTM(keras.Layer):
     """The state is h, c and the small cell's h and c, of the widths in `state_widths`."""
 
-    def __init__(self, sizes: Sizes, inputs: int, product_dtype: str, **kwargs: Any) -> None:
+    def __init__(self, sizes: Sizes, inputs: int, compute_dtype: str, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         units, small, embedding = sizes.decoder, sizes.hyper, sizes.hyper_embedding
         self.inputs = inputs
-        self.product_dtype = product_dtype
+        self.compute_dtype = compute_dtype
         self.state_widths = (units, units, small, small)
         self.context_widths = (4 * units, 4 * small)
         self.input_kernel = self.add_weight((inputs, 4 * units), name="input_kernel")
@@ -79,8 +79,8 @@ class HyperLSTM(keras.Layer):
         its share of each cell's input matrix. For dropout, the step's input ends with H more
         columns, which are the candidate's mask.
         """
-        times_kernel = multiplier(self.kernel, self.product_dtype)
-        times_small_kernel = multiplier(self.small_kernel, self.product_dtype)
+        times_kernel = multiplier(self.kernel, self.compute_dtype)
+        times_small_kernel = multiplier(self.small_kernel, self.compute_dtype)
         embed_bias = ops.pad(self.embed_bias, [[0, self.embed_bias.shape[0] // 2]])
         bias = ops.split(self.bias, 4)
 

@@ -5,8 +5,8 @@ from typing import Any
 import keras
 from keras import layers, ops
 
-from sketchrnn.inference.mixture import Tensor
-from sketchrnn.inference.sizes import Sizes
+from sketchrnn.spec.config import Sizes
+from sketchrnn.spec.mixture import Tensor
 
 
 class Convolution(keras.Layer):
@@ -31,9 +31,9 @@ class Convolution(keras.Layer):
 class ImageEncoder(keras.Layer):
     """(B, side, side) pixels from 0 to 255 to (B, features)."""
 
-    def __init__(self, sizes: Sizes, product_dtype: str, **kwargs: Any) -> None:
+    def __init__(self, sizes: Sizes, compute_dtype: str, **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        precision = "float32" if product_dtype == "float32" else f"mixed_{product_dtype}"
+        precision = "float32" if compute_dtype == "float32" else f"mixed_{compute_dtype}"
         narrow = sizes.image_channels
         self.stem = Convolution(narrow, width=5, stride=2, dtype=precision, name="stem")
         self.halvings = [

@@ -8,11 +8,11 @@ from collections.abc import Mapping
 
 from keras import ops
 
-from sketchrnn.inference import mixture
-from sketchrnn.inference.mixture import Tensor
-from sketchrnn.network.layout import layout
 from sketchrnn.network.network import Network
+from sketchrnn.network.spatial_features import spatial_features
 from sketchrnn.sketch.stroke5 import END
+from sketchrnn.spec import mixture
+from sketchrnn.spec.mixture import Tensor
 
 Tensors = Mapping[str, Tensor]
 
@@ -42,7 +42,7 @@ def drawing_loss(network: Network, batch: Tensors, free_nats: float) -> Tensors:
     z = ops.zeros_like(batch["noise"])
     if network.encodes:
         features = network.encoder(batch["seen"])
-        mean, log_variance = network.latent(features, layout(batch["seen"]))
+        mean, log_variance = network.latent(features, spatial_features(batch["seen"]))
         z = (mean + ops.exp(log_variance / 2) * batch["noise"]) * given
         # KL(N(μ, σ²) || N(0, 1)) = (μ² + σ² - 1 - log σ²) / 2
         each = ops.sum(mean * mean + ops.exp(log_variance) - 1 - log_variance, axis=-1) / 2
@@ -54,7 +54,7 @@ def drawing_loss(network: Network, batch: Tensors, free_nats: float) -> Tensors:
     latent = ops.concatenate([z, kind], axis=-1)
     output = network.decoder(rows[:, :-1], batch["category"], latent, batch.get("keep"))
     real = 1 - rows[:, :-1, END]  # each real point predicts one row, the last of them the end
-    offset, pen = (ops.sum(nats * real) for nats in mixture.surprise(ops, output, rows[:, 1:]))
+    offset, pen = (ops.sum(nats * real) for nats in mixture.nll(ops, output, rows[:, 1:]))
     loss = ((offset + pen) / rows.shape[0] + extra) / _TYPICAL_POINTS
     return {"loss": loss, "offset": offset / ops.sum(real), "pen": pen / ops.sum(real), **terms}
 

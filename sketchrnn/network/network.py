@@ -3,12 +3,12 @@
 import numpy as np
 from keras import layers
 
-from sketchrnn.inference.sizes import Sizes
 from sketchrnn.network.decoder import Decoder
 from sketchrnn.network.encoder import LatentHead, SizeHead, StrokeEncoder
 from sketchrnn.network.image import ImageEncoder
-from sketchrnn.network.layout import layout
+from sketchrnn.network.spatial_features import spatial_features
 from sketchrnn.network.weights import Weights
+from sketchrnn.spec.config import Sizes
 
 
 class Network(Weights):
@@ -21,17 +21,17 @@ class Network(Weights):
         sizes: Sizes,
         categories: int,
         decoder_only: bool = False,
-        product_dtype: str = "float32",
+        compute_dtype: str = "float32",
     ) -> None:
         self.sizes = sizes
-        self.product_dtype = product_dtype
+        self.compute_dtype = compute_dtype
         self.encodes = not decoder_only
         self.recognizes = self.encodes and categories > 1
-        self.decoder = Decoder(sizes, categories, product_dtype, name="decoder")
-        self.encoder = StrokeEncoder(sizes, product_dtype, name="encoder")
+        self.decoder = Decoder(sizes, categories, compute_dtype, name="decoder")
+        self.encoder = StrokeEncoder(sizes, compute_dtype, name="encoder")
         self.latent = LatentHead(sizes, name="latent")
         self.size = SizeHead(sizes, categories, name="size")
-        self.image = ImageEncoder(sizes, product_dtype, name="image")
+        self.image = ImageEncoder(sizes, compute_dtype, name="image")
         self.stroke_head = layers.Dense(categories, name="stroke_head")
         self.image_head = layers.Dense(categories, name="image_head")
 
@@ -40,7 +40,7 @@ class Network(Weights):
         parts = [self.decoder]
         if self.encodes:
             features = self.encoder(rows)
-            self.latent(features, layout(rows))
+            self.latent(features, spatial_features(rows))
             self.size(features, category)
             parts += [self.encoder, self.latent, self.size]
         if self.recognizes:

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import keras
 import numpy as np
 
-from sketchrnn.inference.mixture import Tensor
+from sketchrnn.spec.mixture import Tensor
 
 
 class Weights:

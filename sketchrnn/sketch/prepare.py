@@ -44,7 +44,9 @@ def rdp(batch: Batch, tolerance: float | Floats) -> Batch:
     return batch.keep(keep)
 
 
-def thin(batch: Batch, tolerance: float | Floats = TOLERANCE, limit: int = MODEL_POINTS) -> Batch:
+def simplify_to_length(
+    batch: Batch, tolerance: float | Floats = TOLERANCE, limit: int = MODEL_POINTS
+) -> Batch:
     """Simplifies, and goes on simplifying any drawing of more than `limit` points. Cuts nothing."""
     batch = rdp(batch, tolerance)
     too_long = np.flatnonzero(batch.lengths > limit)
@@ -58,7 +60,7 @@ def thin(batch: Batch, tolerance: float | Floats = TOLERANCE, limit: int = MODEL
 
 def prepare(batch: Batch, tolerance: float | Floats = TOLERANCE) -> Batch:
     """What every model input goes through, in training and after."""
-    return thin(normalise(batch), tolerance)
+    return simplify_to_length(normalise(batch), tolerance)
 
 
 def simplify(sketch: Sketch) -> Sketch:
@@ -68,7 +70,7 @@ def simplify(sketch: Sketch) -> Sketch:
     return Sketch.from_points(result.points.round(), ends, sketch.word, sketch.source, sketch.info)
 
 
-def as_bytes(sketch: Sketch) -> Sketch:
+def fit_to_uint8(sketch: Sketch) -> Sketch:
     """For formats of small whole numbers: the sketch itself if it fits, or else simplified."""
     fits = np.array_equal(sketch.points, sketch.points.clip(0, BOX).round())
     return sketch if fits else simplify(sketch)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sketchrnn.sketch import alter
+from sketchrnn.sketch import augment
 from sketchrnn.sketch.batch import Batch
 from sketchrnn.sketch.sketch import Bools, Floats, Ints, Sketch
 from sketchrnn.symbols import parts
@@ -34,7 +34,7 @@ class Classifier:
         rng = np.random.default_rng(0)
         chosen, copied, folds = _choose(labels)
         originals = Batch.of(sketches).take(chosen)
-        distorted = alter.distort(originals, rng, stretch=0.2, turn=0.2).sketches()
+        distorted = augment.distort(originals, rng, stretch=0.2, turn=0.2).sketches()
         shown = [new if copy else sketches[i] for i, copy, new in zip(chosen, copied, distorted)]
         codebook = (
             np.zeros((0, 0)) if method == "embedding" else _codebook(shown, any_rotation, rng)

@@ -7,9 +7,9 @@ from functools import cache
 import numpy as np
 
 from sketchrnn.inference.model import Model
-from sketchrnn.inference.model_file import ModelFile, model_path
 from sketchrnn.sketch.batch import Batch
 from sketchrnn.sketch.sketch import Floats, Sketch
+from sketchrnn.spec.model_file import ModelFile, model_path
 from sketchrnn.symbols import parts
 
 METHODS = ("both", "embedding", "parts")

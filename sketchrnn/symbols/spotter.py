@@ -13,7 +13,7 @@ from sketchrnn.categories import Categories
 from sketchrnn.errors import InputError
 from sketchrnn.inference.recognizer import softmax
 from sketchrnn.parallel import chunks
-from sketchrnn.sketch import alter
+from sketchrnn.sketch import augment
 from sketchrnn.sketch.batch import Batch
 from sketchrnn.sketch.sketch import Bools, Floats, Ints, Sketch
 from sketchrnn.symbols.diagram import LONGEST_RUN, Diagram, Group
@@ -130,7 +130,7 @@ def marked_symbols(diagram: Sketch) -> list[Sketch]:
 
 
 def _distorted(sketch: Sketch, rng: np.random.Generator) -> Sketch:
-    return alter.distort(Batch.of([sketch]), rng, stretch=0.2, turn=0.05).sketches()[0]
+    return augment.distort(Batch.of([sketch]), rng, stretch=0.2, turn=0.05).sketches()[0]
 
 
 def _lesson(

@@ -15,10 +15,10 @@ from sketchrnn.categories import Categories, category_key
 from sketchrnn.errors import InputError
 from sketchrnn.files import PathLike
 from sketchrnn.formats import ndjson
-from sketchrnn.inference import archive
 from sketchrnn.inference.model import Model
 from sketchrnn.sketch.batch import Batch
 from sketchrnn.sketch.sketch import Bools, Floats, Sketch
+from sketchrnn.spec import archive
 from sketchrnn.symbols.classifier import Classifier
 from sketchrnn.symbols.features import METHODS, bundled_file
 from sketchrnn.symbols.spotter import Spotter, marked_symbols

@@ -1,4 +1,4 @@
-"""Turning a corpus into the augmented, padded arrays that each stage of training reads.
+"""Turning a dataset into the augmented, padded arrays that each stage of training reads.
 
 A batch is two halves. Each half holds drawings of like length, so that little is padding, and one
 half is always short and the other long, so that no update sees only one kind of drawing.
@@ -9,15 +9,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sketchrnn.inference import final_size, latent
-from sketchrnn.inference.sizes import Sizes
-from sketchrnn.sketch import alter
+from sketchrnn.inference import latent
+from sketchrnn.sketch import augment
 from sketchrnn.sketch.batch import Batch
 from sketchrnn.sketch.prepare import BOX, ENCODER_TOLERANCE, MODEL_POINTS, normalise, prepare
 from sketchrnn.sketch.render import render
 from sketchrnn.sketch.sketch import Bools, Ints
 from sketchrnn.sketch.stroke5 import to_stroke5
-from sketchrnn.training.corpus import Corpus
+from sketchrnn.spec import final_size
+from sketchrnn.spec.config import Sizes
+from sketchrnn.training.dataset import Dataset
 
 Arrays = dict[str, np.ndarray]
 Halves = tuple[Arrays, Arrays]
@@ -34,18 +35,18 @@ _LATENT_SHARES = (0.4, 0.25, 0.35)
 
 @dataclass(frozen=True)
 class BatchMaker:
-    corpus: Corpus
+    dataset: Dataset
     sizes: Sizes
     rng: np.random.Generator
     lengths: tuple[int, ...] = PADDED_LENGTHS
 
     def strokes(self, size: int, unfinished: float) -> Iterator[Halves]:
-        for drawings, labels in self.corpus.stream(size * _POOL, self.rng):
+        for drawings, labels in self.dataset.stream(size * _POOL, self.rng):
             yield from self._stroke_pool(drawings, labels, unfinished)
 
     def images(self, size: int, unfinished: float) -> Iterator[Halves]:
-        for drawings, labels in self.corpus.stream(size, self.rng):
-            drawings = alter.distort(drawings, self.rng, stretch=0.12, turn=0.08)
+        for drawings, labels in self.dataset.stream(size, self.rng):
+            drawings = augment.distort(drawings, self.rng, stretch=0.12, turn=0.08)
             drawings = self._cut(drawings, self._some(drawings, unfinished))
             images = render(drawings, self.sizes.image_side)
             first, second = ({"image": images[i::2], "category": labels[i::2]} for i in range(2))
@@ -53,12 +54,12 @@ class BatchMaker:
 
     def drawings(self, size: int, dropout: float, validating: bool) -> Iterator[Halves]:
         """Validation batches have a dropout mask too, of ones, so that they need no compiling."""
-        for drawings, labels in self.corpus.stream(size * _POOL, self.rng):
+        for drawings, labels in self.dataset.stream(size * _POOL, self.rng):
             yield from self._drawing_pool(drawings, labels, dropout, validating)
 
     def _stroke_pool(self, drawings: Batch, labels: Ints, unfinished: float) -> Iterator[Halves]:
-        drawings = normalise(alter.distort(drawings, self.rng, stretch=0.12, turn=0.06))
-        drawings = alter.scramble(drawings, self.rng, self._some(drawings, 0.12))
+        drawings = normalise(augment.distort(drawings, self.rng, stretch=0.12, turn=0.06))
+        drawings = augment.scramble(drawings, self.rng, self._some(drawings, 0.12))
         seen, size_class = self._glimpse(drawings, self._some(drawings, unfinished))
 
         def half(members: Ints, length: int) -> Arrays:
@@ -70,7 +71,7 @@ class BatchMaker:
     def _drawing_pool(
         self, drawings: Batch, labels: Ints, dropout: float, validating: bool
     ) -> Iterator[Halves]:
-        drawings = prepare(alter.distort(drawings, self.rng, stretch=0.12, turn=0.03))
+        drawings = prepare(augment.distort(drawings, self.rng, stretch=0.12, turn=0.03))
         # Whole-number coordinates would let the mixture collapse onto exact offsets.
         jitter = self.rng.uniform(-0.35, 0.35, drawings.points.shape)
         targets = drawings.with_points(drawings.points + jitter)
@@ -98,8 +99,8 @@ class BatchMaker:
         return self.rng.random(len(drawings)) < share
 
     def _cut(self, drawings: Batch, chosen: Bools) -> Batch:
-        counts = alter.random_counts(drawings, self.rng)
-        return alter.cut(drawings, np.where(chosen, counts, drawings.lengths))
+        counts = augment.random_counts(drawings, self.rng)
+        return augment.cut(drawings, np.where(chosen, counts, drawings.lengths))
 
     def _glimpse(self, drawings: Batch, unfinished: Bools) -> tuple[Batch, Ints]:
         """What the encoder sees, scaled to its own box, and the class of the size to come."""

@@ -4,11 +4,11 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_softmax
 
-from sketchrnn.inference.model_file import Calibration
 from sketchrnn.inference.recognizer import Recognizer, softmax
-from sketchrnn.sketch import alter
+from sketchrnn.sketch import augment
 from sketchrnn.sketch.sketch import Floats, Ints
-from sketchrnn.training.corpus import Corpus
+from sketchrnn.spec.model_file import Calibration
+from sketchrnn.training.dataset import Dataset
 
 _MOST = 20_000
 _WHOLE_FOR_EACH_BEGUN = 3  # more beginnings would make it too modest about finished drawings
@@ -16,7 +16,7 @@ _UNKNOWN_SHARE = 0.09  # of finished drawings; a little under a tenth, so that o
 _SURE_ENOUGH = 0.6  # with few categories nearly every guess is surer, and none should be unknown
 
 
-def calibrate(recognizer: Recognizer, valid: Corpus) -> Calibration:
+def calibrate(recognizer: Recognizer, valid: Dataset) -> Calibration:
     """Fits on whole drawings and on beginnings, since a pad asks about both."""
     rng = np.random.default_rng(0)
     members = rng.permutation(valid.members)[:_MOST]
@@ -24,8 +24,8 @@ def calibrate(recognizer: Recognizer, valid: Corpus) -> Calibration:
     shown = np.append(np.arange(len(members)), np.arange(0, len(members), _WHOLE_FOR_EACH_BEGUN))
     drawings, labels = valid.drawings.take(members[shown]), valid.labels[members[shown]]
     whole = np.arange(len(shown)) < len(members)
-    counts = np.where(whole, drawings.lengths, alter.random_counts(drawings, rng))
-    drawings = alter.cut(drawings, counts)
+    counts = np.where(whole, drawings.lengths, augment.random_counts(drawings, rng))
+    drawings = augment.cut(drawings, counts)
     strokes, image = recognizer.encode(drawings), recognizer.look(drawings)
     logits = np.array([strokes["logits"], image["logits"]])
     bias = recognizer.stage_bias(strokes["features"], logits.mean(axis=0))

@@ -11,7 +11,7 @@ import numpy as np
 
 from sketchrnn.errors import InputError
 from sketchrnn.files import replacing
-from sketchrnn.inference.sizes import Sizes
+from sketchrnn.spec.config import Sizes
 from sketchrnn.training.recipe import Recipe
 
 Weights = dict[str, np.ndarray]

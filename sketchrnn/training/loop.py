@@ -14,12 +14,12 @@ import tensorflow as tf
 from sketchrnn.network.network import Network
 from sketchrnn.training.batches import BatchMaker, Halves
 from sketchrnn.training.checkpoint import Checkpoint
-from sketchrnn.training.corpus import Corpus
-from sketchrnn.training.learner import Learner, worker_number
+from sketchrnn.training.dataset import Dataset
 from sketchrnn.training.monitor import Monitor
 from sketchrnn.training.recipe import DEFAULT_MINUTES
-from sketchrnn.training.report import DivergedError, Reporter, Status
+from sketchrnn.training.reporting import DivergedError, Reporter, Status
 from sketchrnn.training.stages import Stage, kl_weight
+from sketchrnn.training.step import TrainStep, worker_number
 
 Item = TypeVar("Item")
 
@@ -33,7 +33,7 @@ class Loop:
 
     network: Network
     stages: list[Stage]
-    corpora: Callable[[Stage], tuple[Corpus, Corpus]]  # to learn from, and to validate on
+    corpora: Callable[[Stage], tuple[Dataset, Dataset]]  # to learn from, and to validate on
     checkpoint: Checkpoint
     strategy: tf.distribute.Strategy
     reporter: Reporter
@@ -62,9 +62,9 @@ class Loop:
         lengths = stage.lengths(recipe)
         maker = BatchMaker(valid, sizes, np.random.default_rng(0), lengths)
         validation = list(islice(stage.batches(maker, True), count))
-        learner = Learner(self.network, stage, validation[0][0], self.strategy)
+        train_step = TrainStep(self.network, stage, validation[0][0], self.strategy)
         for index, value in self.checkpoint.optimizer.items():
-            learner.optimizer.variables[int(index)].assign(value)
+            train_step.optimizer.variables[int(index)].assign(value)
 
         rng = np.random.default_rng(
             [recipe.seed, position.stage, position.step, worker_number(self.strategy)]
@@ -76,7 +76,7 @@ class Loop:
         checked_progress = progress = self._progress(stage)
         while progress < 1:
             weight, rate = kl_weight(recipe, progress), stage.rate(position.step, progress)
-            terms = learner.step(
+            terms = train_step.step(
                 list(islice(batches, local)), weight, time.monotonic() - began, rate
             )
             position.step, position.seconds = position.step + 1, terms.pop("seconds")
@@ -89,31 +89,31 @@ class Loop:
             waited = position.seconds - checked_seconds
             due = progress - checked_progress >= 1 / _CHECKS_PER_STAGE
             if progress >= 1 or waited > _CHECK_SECONDS[not due]:
-                self._check(stage, learner, validation, status)
+                self._check(stage, train_step, validation, status)
                 checked_seconds, checked_progress = position.seconds, progress
 
     def _check(
         self,
         stage: Stage,
-        learner: Learner,
+        train_step: TrainStep,
         validation: list[Halves],
         status: Status,
     ) -> None:
         checkpoint, position = self.checkpoint, self.checkpoint.position
         local = len(self.strategy.extended.worker_devices)
         results = [
-            learner.step([b] * local, position.recipe.kl_weight, 0, None) for b in validation
+            train_step.step([b] * local, position.recipe.kl_weight, 0, None) for b in validation
         ]
         terms = {n: float(np.mean([r[n] for r in results])) for n in results[0] if n != "seconds"}
         _check_finite(terms, stage, position.step)
         checkpoint.weights = self.network.get_weights()
         checkpoint.optimizer = {
-            str(i): v.numpy() for i, v in enumerate(learner.optimizer.variables)
+            str(i): v.numpy() for i, v in enumerate(train_step.optimizer.variables)
         }
         best = position.best_loss is None or terms["loss"] < position.best_loss
         if best:
             position.best_loss = terms["loss"]
-            checkpoint.best = {name: checkpoint.weights[name] for name in learner.names}
+            checkpoint.best = {name: checkpoint.weights[name] for name in train_step.names}
         self._save()
         if self.monitor:
             self.monitor.validated(status, terms, checkpoint.weights)

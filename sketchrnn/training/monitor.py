@@ -8,9 +8,9 @@ import tensorflow as tf
 
 from sketchrnn.formats.writing import write
 from sketchrnn.inference.model import Model
-from sketchrnn.inference.model_file import Graph, Manifest, ModelFile
+from sketchrnn.spec.model_file import Graph, Manifest, ModelFile
 from sketchrnn.training.checkpoint import Weights
-from sketchrnn.training.report import Status
+from sketchrnn.training.reporting import Status
 
 _CURVE_EVERY = 10  # steps
 _SHEET_COLUMNS, _SHEET_ROWS = 8, 6

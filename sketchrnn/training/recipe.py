@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Meta
 
 from sketchrnn.errors import InputError
-from sketchrnn.inference.sizes import PRESETS
+from sketchrnn.spec.config import PRESETS
 
 Share = Annotated[float, Meta(ge=0, le=1)]
 DEFAULT_MINUTES = 10.0

@@ -1,4 +1,4 @@
-"""What a recipe means for a given corpus: the stages, and the settings left open."""
+"""What a recipe means for a given dataset: the stages, and the settings left open."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
@@ -8,7 +8,7 @@ from sketchrnn.hardware import has_bfloat16
 from sketchrnn.network import losses
 from sketchrnn.network.network import Network
 from sketchrnn.training.batches import FEW_LENGTHS, PADDED_LENGTHS, BatchMaker, Halves
-from sketchrnn.training.corpus import Corpus
+from sketchrnn.training.dataset import Dataset
 from sketchrnn.training.recipe import DEFAULT_MINUTES, Recipe
 
 Loss = Callable[[Network, losses.Tensors], losses.Tensors]
@@ -59,20 +59,20 @@ def choose_size(recipe: Recipe, drawings: int) -> str:
     return recipe.size or ("small" if drawings < _SCARCE else "standard")
 
 
-def product_dtype(recipe: Recipe) -> str:
+def compute_dtype(recipe: Recipe) -> str:
     narrow = has_bfloat16() if recipe.bfloat16 is None else recipe.bfloat16
     return "bfloat16" if narrow else "float32"
 
 
 def plan_stages(
-    recipe: Recipe, network: Network, corpus: Corpus, kept: int, known: int
+    recipe: Recipe, network: Network, dataset: Dataset, kept: int, known: int
 ) -> list[Stage]:
     """The recogniser learns several times faster than the decoder, so it goes first, alone.
 
     `known` categories come from an earlier model. With `kept` categories to protect, only the new
     categories' part of the recogniser's heads may change.
     """
-    scarce, paper = len(corpus) < _SCARCE, recipe.size == "paper"
+    scarce, paper = len(dataset) < _SCARCE, recipe.size == "paper"
     batch = recipe.batch or (100 if paper else 64 if known and scarce else 128)
     dropout = (0.1 if scarce or paper else 0.0) if recipe.dropout is None else recipe.dropout
     decay = (0.1 if scarce else 0.02) if recipe.weight_decay is None else recipe.weight_decay
@@ -87,12 +87,12 @@ def plan_stages(
         validation_drawings=512 if scarce else 1024,
         learning_rate=rate,
         weight_decay=decay,
-        new_from=known if 0 < known < len(corpus.categories) else None,
+        new_from=known if 0 < known < len(dataset.categories) else None,
     )
     if not network.recognizes:  # no guess depends on the encoder, so it may learn for z alone
         return [replace(drawing, parts=(*drawing.parts, "encoder"))]
 
-    if known == len(corpus.categories):  # guesses depend on the size head, which has learnt already
+    if known == len(dataset.categories):  # guesses depend on the size head
         drawing = replace(drawing, parts=("decoder", "latent"))
     size = recipe.recognizer_batch
     branch = replace(drawing, batch=size, validation_drawings=8192, new_from=None)
@@ -115,7 +115,7 @@ def plan_stages(
     )
     branches = [strokes, image]
     if kept:
-        haste = 0.3 if len(corpus.categories) > kept else 0
+        haste = 0.3 if len(dataset.categories) > kept else 0
         branches = [
             replace(
                 b,

@@ -11,21 +11,21 @@ from msgspec import structs
 
 from sketchrnn.errors import InputError
 from sketchrnn.inference.model import Model
-from sketchrnn.inference.model_file import Calibration, Graph, Manifest, ModelFile
-from sketchrnn.inference.sizes import PRESETS
 from sketchrnn.network.export import export
 from sketchrnn.network.network import Network
 from sketchrnn.network.weights import seeded
+from sketchrnn.spec.config import PRESETS
+from sketchrnn.spec.model_file import Calibration, Graph, Manifest, ModelFile
 from sketchrnn.training import stages
 from sketchrnn.training.calibration import calibrate
 from sketchrnn.training.checkpoint import Checkpoint, Position, checkpoint_path
 from sketchrnn.training.clarity import clearest
-from sketchrnn.training.corpus import Corpus
-from sketchrnn.training.learner import worker_number
+from sketchrnn.training.dataset import Dataset
 from sketchrnn.training.loop import Loop
 from sketchrnn.training.monitor import Monitor
 from sketchrnn.training.recipe import Recipe
-from sketchrnn.training.report import Reporter
+from sketchrnn.training.reporting import Reporter
+from sketchrnn.training.step import worker_number
 
 _FEWEST_KEPT = 500  # drawings of a category, by `clearest`; fewer would be learnt by heart
 
@@ -33,8 +33,8 @@ _FEWEST_KEPT = 500  # drawings of a category, by `clearest`; fewer would be lear
 @dataclass
 class Trainer:
     output: Path
-    training: Corpus
-    validation: Corpus
+    training: Dataset
+    validation: Dataset
     kept: int  # old categories whose recogniser must not change
     strategy: tf.distribute.Strategy
     reporter: Reporter
@@ -51,7 +51,7 @@ class Trainer:
             checkpoint = _continued(earlier, position, path)
         shape = (checkpoint.position.sizes, len(training.categories), recipe.decoder_only)
         with self.strategy.scope(), seeded(recipe.seed):
-            network = Network(*shape, stages.product_dtype(recipe))
+            network = Network(*shape, stages.compute_dtype(recipe))
         network.set_weights(checkpoint.weights)
         known = len(base.manifest.categories) if base else 0
         plan = stages.plan_stages(recipe, network, training, self.kept, known)
@@ -65,7 +65,7 @@ class Trainer:
         manifest = Manifest(abilities=abilities, sizes=shape[0], categories=training.categories)
         monitor = None if worker_number(self.strategy) else Monitor(path, manifest, graphs)
 
-        def corpora(stage: stages.Stage) -> tuple[Corpus, Corpus]:
+        def corpora(stage: stages.Stage) -> tuple[Dataset, Dataset]:
             if not base or recipe.clearest == 1 or "decoder" not in stage.parts:
                 return training, self.validation
             self.reporter.note(f"Picking the clearest {recipe.clearest:.0%} of each category.")

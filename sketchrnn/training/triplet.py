@@ -9,20 +9,20 @@ from keras import ops
 
 from sketchrnn.errors import InputError
 from sketchrnn.files import PathLike
-from sketchrnn.inference.mixture import Tensor
-from sketchrnn.inference.model_file import ModelFile, model_path
-from sketchrnn.network.embedding import ShapeEmbedding
 from sketchrnn.network.export import to_graph
+from sketchrnn.network.retrieval import ShapeEmbedding
 from sketchrnn.network.weights import Weights, seeded
 from sketchrnn.search.methods.triplet import SIDE, Triplet
 from sketchrnn.search.outlines import Outlines
 from sketchrnn.search.pairs import Pairs, read_pairs
 from sketchrnn.search.summary import Progress, unwatched
-from sketchrnn.sketch import alter
+from sketchrnn.sketch import augment
 from sketchrnn.sketch.render import Pixels
 from sketchrnn.sketch.sketch import Ints
+from sketchrnn.spec.mixture import Tensor
+from sketchrnn.spec.model_file import ModelFile, model_path
 from sketchrnn.training.recipe import Recipe
-from sketchrnn.training.stages import product_dtype
+from sketchrnn.training.stages import compute_dtype
 
 _BATCH = 64  # pairs
 _PASSES = 40
@@ -43,7 +43,7 @@ def learn_pairs(
     if "recognize" not in base.manifest.abilities:
         raise InputError("learning from pairs starts from a model that recognises drawings")
     rng, count = np.random.default_rng(0), len(pairs.sketches)
-    network, weights = _build(base, product_dtype(Recipe()))
+    network, weights = _build(base, compute_dtype(Recipe()))
     sample = _views(pairs, rng.permutation(max(count, _MEAN_SAMPLE))[:_MEAN_SAMPLE] % count, rng)
     for adapter, maps in zip(network.adapters, network.features(sample)):
         adapter.means.assign(np.reshape(maps, (2, -1, *maps.shape[1:])).mean(axis=1))
@@ -112,8 +112,8 @@ def _views(pairs: Pairs, chosen: Ints, rng: np.random.Generator) -> Pixels:
     seed, images = rng.integers(1 << 32), []
     for outlines in (pairs.sketches.take(chosen), pairs.photos.take(pairs.photo_of[chosen])):
         alike = np.random.default_rng(seed)
-        lines = alter.distort(alter.bend(outlines.framed, alike, 0.025), alike, 0.12, 0.06)
-        lines = alter.mirror(lines, alike.random(len(lines)) < 0.5)
-        lines = alter.bend(alter.drop_strokes(lines, rng, 0.2), rng, 0.006)
+        lines = augment.distort(augment.bend(outlines.framed, alike, 0.025), alike, 0.12, 0.06)
+        lines = augment.mirror(lines, alike.random(len(lines)) < 0.5)
+        lines = augment.bend(augment.drop_strokes(lines, rng, 0.2), rng, 0.006)
         images.append(Outlines.of_lines(lines).images(SIDE))
     return np.concatenate(images)

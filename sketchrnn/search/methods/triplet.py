@@ -4,11 +4,11 @@ from functools import cached_property
 
 import numpy as np
 
-from sketchrnn.inference.model_file import Graph
 from sketchrnn.inference.runtime import Session
 from sketchrnn.search.methods.method import Method
 from sketchrnn.search.outlines import Outlines
 from sketchrnn.sketch.sketch import Floats
+from sketchrnn.spec.model_file import Graph
 
 SIDE = 64  # px
 

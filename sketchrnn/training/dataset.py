@@ -13,14 +13,14 @@ from sketchrnn.categories import category_key
 from sketchrnn.errors import InputError
 from sketchrnn.parallel import chunks
 from sketchrnn.sketch.batch import Batch
-from sketchrnn.sketch.prepare import MODEL_POINTS, TOLERANCE, normalise, rdp, thin
+from sketchrnn.sketch.prepare import MODEL_POINTS, TOLERANCE, normalise, rdp, simplify_to_length
 from sketchrnn.sketch.sketch import Floats, Ints, Sketch
 
 _CHUNK = 4096
 
 
 @dataclass(frozen=True)
-class Corpus:
+class Dataset:
     drawings: Batch  # each in a box of 255, and of at most MODEL_POINTS points
     labels: Ints  # for each drawing, its place in `categories`
     categories: list[str]
@@ -31,7 +31,7 @@ class Corpus:
     @classmethod
     def collect(
         cls, sketches: Iterable[Sketch], scratch: Path, categories: Sequence[str] = ()
-    ) -> Corpus:
+    ) -> Dataset:
         """New categories are added after the given ones. The arrays live in `scratch`, unnamed."""
         names = list(categories)
         places = {category_key(name): place for place, name in enumerate(names)}
@@ -68,10 +68,10 @@ class Corpus:
     def __len__(self) -> int:
         return len(self.members)
 
-    def only(self, members: Ints) -> Corpus:
+    def only(self, members: Ints) -> Dataset:
         return replace(self, members=members)
 
-    def split(self, rng: np.random.Generator) -> tuple[Corpus, Corpus]:
+    def split(self, rng: np.random.Generator) -> tuple[Dataset, Dataset]:
         """Holds back a twentieth, up to 10,000. Under 20 drawings, both sides get them all."""
         held = min(len(self) // 20, 10_000)
         if not held:
@@ -108,6 +108,6 @@ def _compact(sketches: list[Sketch]) -> tuple[Batch, int]:
     if long:
         simplified = rdp(normalise(Batch.of([sketches[index] for index in long])), TOLERANCE)
         too_long = int((simplified.lengths > MODEL_POINTS).sum())
-        replacements = dict(zip(long, thin(simplified).sketches()))
+        replacements = dict(zip(long, simplify_to_length(simplified).sketches()))
         sketches = [replacements.get(index, sketch) for index, sketch in enumerate(sketches)]
     return normalise(Batch.of(sketches)), too_long

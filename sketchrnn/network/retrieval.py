@@ -5,9 +5,9 @@ from typing import Any
 import keras
 from keras import layers, ops
 
-from sketchrnn.inference.mixture import Tensor
-from sketchrnn.inference.sizes import Sizes
 from sketchrnn.network.image import ImageEncoder
+from sketchrnn.spec.config import Sizes
+from sketchrnn.spec.mixture import Tensor
 
 
 class Adapter(keras.Layer):
@@ -30,9 +30,9 @@ class Adapter(keras.Layer):
 class ShapeEmbedding(keras.Layer):
     """(B, side, side) lines, and (B,) flags for those that are of photos, to unit vectors."""
 
-    def __init__(self, sizes: Sizes, product_dtype: str, **kwargs: Any) -> None:
+    def __init__(self, sizes: Sizes, compute_dtype: str, **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        self.image = ImageEncoder(sizes, product_dtype, name="image")
+        self.image = ImageEncoder(sizes, compute_dtype, name="image")
         self.adapters = [Adapter(name=f"adapter_{level}") for level in range(2)]
         self.built = True  # the end of the image branch is not used, and so never built
 

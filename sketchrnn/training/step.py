@@ -7,9 +7,9 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from sketchrnn.inference.mixture import Tensor
 from sketchrnn.network.losses import Tensors
 from sketchrnn.network.network import Network
+from sketchrnn.spec.mixture import Tensor
 from sketchrnn.training.batches import Arrays, Halves
 from sketchrnn.training.stages import Stage
 
@@ -36,17 +36,17 @@ def worker_number(strategy: tf.distribute.Strategy) -> int:
     return resolver.task_id + ("chief" in resolver.cluster_spec().jobs)
 
 
-class NarrowMuon(keras.optimizers.Muon):
+class LowPrecisionMuon(keras.optimizers.Muon):
     """Orthogonalises in the network's product type; the iteration is approximate anyway."""
 
-    product_dtype = "float32"
+    compute_dtype = "float32"
 
     def zeropower_via_newtonschulz5(self, x: Tensor, steps: int) -> Tensor:
-        narrow = tf.cast(x / (tf.norm(x) + 1e-12), self.product_dtype)
+        narrow = tf.cast(x / (tf.norm(x) + 1e-12), self.compute_dtype)
         return tf.cast(super().zeropower_via_newtonschulz5(narrow, steps), x.dtype)
 
 
-class Learner:
+class TrainStep:
     """Muon for the hidden matrices and AdamW for the rest, on the weights of the stage's parts.
 
     Each replica takes a batch of its own; gradients and terms are averaged over them all.
@@ -65,14 +65,14 @@ class Learner:
         self._strategy = strategy
         self._variables = [network.variables[name] for name in self.names]
         with strategy.scope():
-            self.optimizer = NarrowMuon(
+            self.optimizer = LowPrecisionMuon(
                 global_clipnorm=1.0,
                 weight_decay=stage.weight_decay,
                 adam_weight_decay=0.0,
                 adam_beta_2=0.99,
                 exclude_layers=["_head", "input_kernel"],
             )
-            self.optimizer.product_dtype = network.product_dtype
+            self.optimizer.compute_dtype = network.compute_dtype
             self.optimizer.build(self._variables)
         # Traced once for any length; XLA then compiles each length that it meets.
         half = {name: _spec(name, array) for name, array in example.items()}

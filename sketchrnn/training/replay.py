@@ -10,14 +10,14 @@ import numpy as np
 
 from sketchrnn.inference.model import Model
 from sketchrnn.sketch.sketch import Sketch
-from sketchrnn.training.corpus import Corpus
+from sketchrnn.training.dataset import Dataset
 
 _REHEARSED = 8000  # drawings, shared between the absent categories
 _MOST_EACH = 400
 _PROBED = 2000
 
 
-class Rehearsal:
+class Replay:
     def __init__(self, base: Model) -> None:
         self._base = base
         self.absent = set(range(len(base.categories)))  # categories that the new data lacks
@@ -30,16 +30,16 @@ class Rehearsal:
         # At temperature 1, learning from its own samples leaves a decoder as it was.
         yield from self._samples(self._base, _REHEARSED, temperature=1.0, seed=0)
 
-    def balanced(self, corpus: Corpus) -> Corpus:
+    def balanced(self, dataset: Dataset) -> Dataset:
         """Gives the new drawings half of each batch, however few they are."""
         shown = np.sqrt(
-            np.bincount(corpus.labels[corpus.members], minlength=len(corpus.categories))
+            np.bincount(dataset.labels[dataset.members], minlength=len(dataset.categories))
         )
         old = np.isin(np.arange(len(shown)), list(self.absent))
         if not shown[old].any() or not shown[~old].any():
-            return corpus
+            return dataset
         factor = max(1, shown[old].sum() / shown[~old].sum())
-        return replace(corpus, emphasis=np.where(old, 1, factor))
+        return replace(dataset, emphasis=np.where(old, 1, factor))
 
     def losses(self, model: Model) -> Iterator[str]:
         """What the absent categories lost, on fresh samples, as sentences."""

@@ -6,14 +6,14 @@ The encoder learns to name drawings, and so forgets their proportions and pose, 
 import numpy as np
 from keras import ops
 
-from sketchrnn.inference.mixture import Tensor
-from sketchrnn.network.pen import HALF_BOX
+from sketchrnn.network.features import HALF_BOX
 from sketchrnn.sketch.stroke5 import DOWN, END
+from sketchrnn.spec.mixture import Tensor
 
 _GRID, _WAYPOINTS = 8, 12
 
 
-def layout(rows: Tensor) -> Tensor:
+def spatial_features(rows: Tensor) -> Tensor:
     """(B, T, 5) to (B, 90): a coarse picture, the pen's route, and the box's shape."""
     position = ops.cumsum(rows[..., :2], axis=1) / HALF_BOX
     low, high = ops.min(position, 1, keepdims=True), ops.max(position, 1, keepdims=True)

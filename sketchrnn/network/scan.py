@@ -9,7 +9,7 @@ from typing import Any
 import tensorflow as tf
 from keras import ops
 
-from sketchrnn.inference.mixture import Tensor
+from sketchrnn.spec.mixture import Tensor
 
 # (one time step's input, state) -> (output, new state)
 Step = Callable[[Tensor, Sequence[Tensor]], tuple[Tensor, list[Tensor]]]

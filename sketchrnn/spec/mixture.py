@@ -28,7 +28,7 @@ _MAX_CORRELATION = 0.999
 Tensor = Any
 
 
-def surprise(xp: Any, output: Tensor, rows: Tensor) -> tuple[Tensor, Tensor]:
+def nll(xp: Any, output: Tensor, rows: Tensor) -> tuple[Tensor, Tensor]:
     """Nats of each row's offset (a density per square pixel; 0 for an end row) and of its pen."""
     log_pens = output[..., PEN:, :] - _logsumexp(xp, output[..., PEN:, :], -2)
     log_weights = output[..., WEIGHT, :] - _logsumexp(xp, output[..., WEIGHT, :], -1)

@@ -10,7 +10,8 @@ import numpy as np
 
 from sketchrnn.errors import InputError
 from sketchrnn.files import PathLike
-from sketchrnn.inference.archive import (
+from sketchrnn.sketch.prepare import BOX, ENCODER_TOLERANCE, MODEL_POINTS, TOLERANCE
+from sketchrnn.spec.archive import (
     MANIFEST,
     Header,
     names_in,
@@ -18,9 +19,8 @@ from sketchrnn.inference.archive import (
     read_arrays,
     write_archive,
 )
-from sketchrnn.inference.quantising import stored_name
-from sketchrnn.inference.sizes import Sizes
-from sketchrnn.sketch.prepare import BOX, ENCODER_TOLERANCE, MODEL_POINTS, TOLERANCE
+from sketchrnn.spec.config import Sizes
+from sketchrnn.spec.int8_weights import stored_name
 
 
 class Units(msgspec.Struct, frozen=True):

@@ -10,7 +10,7 @@ import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
-from sketchrnn.inference.quantising import INTEGERS, SCALES
+from sketchrnn.spec.int8_weights import INTEGERS, SCALES
 
 # Seven bits, because a processor without VNNI adds pairs of products in sixteen.
 _LEVELS = {"unit_step": np.float32(1 / 63), "unit_zero": np.uint8(64)}

@@ -10,18 +10,18 @@ from msgspec import structs
 from sketchrnn.errors import InputError
 from sketchrnn.files import PathLike
 from sketchrnn.formats.reading import only_recognized
-from sketchrnn.inference.archive import check_replaceable
 from sketchrnn.inference.model import Model
-from sketchrnn.inference.model_file import ModelFile, model_path
-from sketchrnn.inference.sizes import PRESETS
 from sketchrnn.sketch.prepare import MODEL_POINTS
 from sketchrnn.sketch.sketch import Sketch
+from sketchrnn.spec.archive import check_replaceable
+from sketchrnn.spec.config import PRESETS
+from sketchrnn.spec.model_file import ModelFile, model_path
 from sketchrnn.training.checkpoint import Checkpoint, checkpoint_path
-from sketchrnn.training.corpus import Corpus
-from sketchrnn.training.learner import choose_strategy, worker_number
+from sketchrnn.training.dataset import Dataset
 from sketchrnn.training.recipe import Recipe
-from sketchrnn.training.rehearsal import Rehearsal
-from sketchrnn.training.report import Reporter
+from sketchrnn.training.replay import Replay
+from sketchrnn.training.reporting import Reporter
+from sketchrnn.training.step import choose_strategy, worker_number
 from sketchrnn.training.trainer import Trainer
 
 _USUAL = Recipe()
@@ -58,17 +58,17 @@ def train(
     if earlier:
         recipes[first] = earlier.position.recipe.updated(recipes[first])
 
-    rehearsal = Rehearsal(Model.from_file(start)) if start else None
+    replay = Replay(Model.from_file(start)) if start else None
     if recipes[0].recognized_only:
         sketches = only_recognized(sketches, reporter.note)
     known = start.manifest.categories if start else []
-    everything = rehearsal.added_to(sketches) if rehearsal else sketches
-    corpus = Corpus.collect(everything, output.parent, known)
-    training, validation = _split(corpus, valid, recipes[0], output.parent)
+    everything = replay.added_to(sketches) if replay else sketches
+    dataset = Dataset.collect(everything, output.parent, known)
+    training, validation = _split(dataset, valid, recipes[0], output.parent)
     reporter.note(_describe(training, validation))
     kept = 0  # old categories whose recogniser must not change
-    if start and rehearsal and rehearsal.absent:
-        training, validation = rehearsal.balanced(training), rehearsal.balanced(validation)
+    if start and replay and replay.absent:
+        training, validation = replay.balanced(training), replay.balanced(validation)
         kept = len(known) * ("recognize" in start.manifest.abilities)
 
     trainer = Trainer(output, training, validation, kept, strategy, reporter)
@@ -80,8 +80,8 @@ def train(
         earlier = None
     if not worker_number(strategy):
         checkpoint_path(output).unlink()
-        if file and rehearsal and rehearsal.absent:
-            for sentence in rehearsal.losses(Model.from_file(file)):
+        if file and replay and replay.absent:
+            for sentence in replay.losses(Model.from_file(file)):
                 reporter.note(sentence)
 
 
@@ -104,18 +104,18 @@ def _suited_to(recipe: Recipe, base: ModelFile | None) -> Recipe:
 
 
 def _split(
-    corpus: Corpus, valid: Iterable[Sketch] | None, recipe: Recipe, scratch: Path
-) -> tuple[Corpus, Corpus]:
+    dataset: Dataset, valid: Iterable[Sketch] | None, recipe: Recipe, scratch: Path
+) -> tuple[Dataset, Dataset]:
     if valid is None:
-        return corpus.split(np.random.default_rng(recipe.seed))
-    validation = Corpus.collect(valid, scratch, corpus.categories)
-    known = np.flatnonzero(validation.labels < len(corpus.categories))
+        return dataset.split(np.random.default_rng(recipe.seed))
+    validation = Dataset.collect(valid, scratch, dataset.categories)
+    known = np.flatnonzero(validation.labels < len(dataset.categories))
     if not len(known):
         raise InputError("no validation drawing is of a category that is being trained")
-    return corpus, replace(validation, categories=corpus.categories, members=known)
+    return dataset, replace(validation, categories=dataset.categories, members=known)
 
 
-def _describe(training: Corpus, validation: Corpus) -> str:
+def _describe(training: Dataset, validation: Dataset) -> str:
     count = len(training.categories)
     text = (
         f"Training on {len(training):,} drawings of {count} categor{'y' if count == 1 else 'ies'}"

@@ -9,7 +9,7 @@ import numpy as np
 from sketchrnn.errors import InputError
 from sketchrnn.inference import selection
 from sketchrnn.inference.recognizer import Recognizer
-from sketchrnn.inference.sampling import Decoder, State, blank, draw_on
+from sketchrnn.inference.sampling import Decoder, State, empty_prefixes, sample
 from sketchrnn.parallel import in_parallel
 from sketchrnn.sketch.batch import Batch
 from sketchrnn.sketch.prepare import MODEL_POINTS, normalise
@@ -31,7 +31,7 @@ Propose = Callable[[Ints, np.random.Generator], tuple[list[Sketch], Floats]]
 
 
 @dataclass(frozen=True)
-class Style:
+class SamplingOptions:
     """How to sample. Creating one checks the values."""
 
     temperature: float = TEMPERATURE
@@ -50,11 +50,11 @@ class Style:
 
 
 @dataclass(frozen=True)
-class Artist:
+class Sampler:
     decoder: Decoder
     judge: Recognizer | None
     names: Sequence[str]
-    style: Style
+    style: SamplingOptions
 
     def best(self, wanted: Ints, propose: Propose) -> list[Sketch]:
         """One drawing for each category in the (subjects, n) `wanted`, row by row.
@@ -92,8 +92,8 @@ class Artist:
 
     def from_nothing(self, state: State, rng: np.random.Generator) -> tuple[list[Sketch], Floats]:
         """Whole drawings in Quick, Draw!'s coordinates, and a bonus for each."""
-        starts = blank(len(state[0]))
-        rows = draw_on(self.decoder, state, starts, "down", self.style.temperature, rng)
+        starts = empty_prefixes(len(state[0]))
+        rows = sample(self.decoder, state, starts, "down", self.style.temperature, rng)
         batch = normalise(from_stroke5(rows))
         bonuses = overrun(batch.lengths) - _LENGTH_COST * batch.lengths
         return batch.with_points(batch.points.round()).sketches(), bonuses

@@ -2,9 +2,9 @@
 
 from keras import ops
 
-from sketchrnn.inference.mixture import UNIT, Tensor
 from sketchrnn.sketch.prepare import BOX
 from sketchrnn.sketch.stroke5 import DOWN, END
+from sketchrnn.spec.mixture import UNIT, Tensor
 
 MOVE_FEATURES = 7
 HALF_BOX = BOX / 2  # positions are given in this unit

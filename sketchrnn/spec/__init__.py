@@ -1,0 +1,1 @@
+"""What a model is: its sizes, inputs, output distribution and file. In NumPy alone."""
