@@ -1,8 +1,5 @@
 """A sketching assistant: it guesses what a drawing is, and shows how it could go on."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
-
 from sketchrnn.errors import InputError
 from sketchrnn.formats.reading import read
 from sketchrnn.formats.writing import write
@@ -16,12 +13,9 @@ from sketchrnn.sketch.prepare import simplify
 from sketchrnn.sketch.sketch import Sketch
 from sketchrnn.symbols.finding import Symbol, find
 from sketchrnn.symbols.taught import TaughtModel, teach
+from sketchrnn.training.api import learn_pairs, train
 from sketchrnn.training.recipe import Recipe
 from sketchrnn.training.reporting import Reporter
-
-if TYPE_CHECKING:
-    from sketchrnn.training.train import train as train
-    from sketchrnn.training.triplet import learn_pairs as learn_pairs
 
 __all__ = [
     "Gallery",
@@ -39,19 +33,11 @@ __all__ = [
     "TaughtModel",
     "find",
     "index",
+    "learn_pairs",
     "load",
     "read",
     "simplify",
     "teach",
+    "train",
     "write",
 ]
-
-_NEED_TENSORFLOW = {"train": "train", "learn_pairs": "triplet"}
-
-
-def __getattr__(name: str) -> Any:
-    """TensorFlow takes seconds to import, and is an extra, so it waits until it is wanted."""
-    if name not in _NEED_TENSORFLOW:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    import_module("sketchrnn.training.tf_setup").start_tensorflow("training")
-    return getattr(import_module(f"sketchrnn.training.{_NEED_TENSORFLOW[name]}"), name)

@@ -20,6 +20,7 @@ settings.register_profile("quick", derandomize=True, max_examples=40, deadline=N
 settings.load_profile("quick")
 
 EXAMPLES = Path(__file__).parents[1] / "data"
+RELEASED = Path(__file__).with_name("release_0.1")  # files that version wrote, from the examples
 
 
 class Result(NamedTuple):

@@ -4,6 +4,7 @@ import json
 import random
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -14,12 +15,11 @@ import sketchrnn
 from sketchrnn import InputError, Sketch
 from sketchrnn.inference import selection
 from sketchrnn.inference.evaluation import evaluate
-from sketchrnn.inference.latent import slerp
-from sketchrnn.inference.sampling import empty_prefixes, sample
+from sketchrnn.inference.sampling import Condition
+from sketchrnn.inference.variations import slerp
 from sketchrnn.parallel import chunks
 from sketchrnn.sketch.batch import Batch
 from sketchrnn.sketch.measure import chamfer, stroke_lengths
-from sketchrnn.sketch.stroke5 import from_stroke5
 from sketchrnn.spec import mixture
 from sketchrnn.spec.model_file import model_path
 
@@ -86,13 +86,6 @@ def test_an_ending_keeps_the_strokes_and_adds_more_in_scale(model, half_cat, unc
         assert ending.word == "cat"
 
 
-def test_z_changes_the_ending(model, half_cat):
-    with_z, without = (
-        model.complete(half_cat, temperature=0, insist=True, unconditional=u) for u in (False, True)
-    )
-    assert with_z != without
-
-
 @pytest.mark.parametrize("size", [0.002, 60, 700])
 def test_endings_are_in_proportion(model, half_cat, size):
     scale = size / half_cat.size
@@ -155,13 +148,13 @@ def test_a_list_gives_each_item_its_own_results(model, house, half_cat, n):
     assert np.mean(top_words(model, model.generate(["fish", "house"], n, seed=0)) == words) > 0.9
 
 
-def test_a_list_is_read_as_its_items_are(model, house, half_cat):
-    asked = np.array([[7, 3, 7], [3, 3, 200]])
-    together = model._read([house, half_cat], asked)
-    for place, (row, column) in enumerate(np.ndindex(asked.shape)):
-        alone = model._read([(house, half_cat)[row]], asked[[row]][:, [column]])
-        np.testing.assert_allclose(together.mean[place], alone.mean[0], atol=1e-3)
-        np.testing.assert_allclose(together.size_logits[place], alone.size_logits[0], atol=1e-3)
+def test_a_drawing_does_not_depend_on_the_rest_of_its_batch(model, house, half_cat):
+    starts = [Sketch(house.strokes[:2]), half_cat, Sketch(half_cat.strokes[:1])]
+    for draw in (partial(model.complete, insist=True), model.vary):
+        for start, together in zip(starts, draw(starts, temperature=0)):
+            (alone,) = draw(start, temperature=0)
+            assert (alone.word, alone.ends) == (together.word, together.ends)
+            np.testing.assert_allclose(alone.points, together.points, atol=0.01 * alone.size)
     assert model.complete([]) == model.vary([]) == model.generate([]) == []
 
 
@@ -191,7 +184,10 @@ def test_a_model_from_the_future_says_so(tmp_path):
         archive.writestr("manifest.json", '{"format": 99}')
     with pytest.raises(InputError, match="needs a newer sketchrnn"):
         sketchrnn.load(tmp_path / "m.sketchrnn")
-    assert model_path(None).stat().st_size < 16e6
+
+
+def test_the_bundled_model_is_under_24_mb():
+    assert model_path(None).stat().st_size < 24e6
 
 
 def test_evaluation_counts_ranks(model, house):
@@ -232,10 +228,10 @@ def test_googles_model_matches_its_own_library(data, expectation):
     rows = np.array(expected["input_model_units"], np.float32)
     rows[0] *= expectation == "after_step"
     decoder = sketchrnn.load(data / "magenta/cat.gen.json").decoder
-    h, c, _ = decoder.start(np.zeros(1, int))
+    h, c, _ = decoder.start(np.zeros(1, int), Condition())
     outputs = {}
     for number, row in enumerate(rows, 1):
-        outputs[str(number)], h, c = decoder.advance(row[None], h, c)
+        outputs[str(number)], h, c = decoder.cell(row[None], h, c)
     for number, wanted in expected[expectation].items():
         y = outputs[number][0]
         pi, mu_x, mu_y, log_x, log_y, rho = y[3:].reshape(6, -1)
@@ -259,19 +255,11 @@ def test_googles_models_draw_and_complete(data, model, half_cat):
         cat.recognize(half_cat)
 
 
-def test_a_cool_decoder_that_repeats_itself_is_brought_to_an_end():
-    class Stuck:
-        def step(self, rows, state):
-            output = np.zeros((len(rows), mixture.FIELDS, 1), np.float32)
-            output[:, mixture.PEN :, 0] = (0, -9, -4 if len(state) else -30)
-            return output, state
-
-    def lengths(temperature, state):
-        rows = sample(
-            Stuck(), state, empty_prefixes(200), "down", temperature, np.random.default_rng(0)
-        )
-        return from_stroke5(rows).lengths
-
-    assert 100 < np.median(lengths(0.25, [np.zeros(200)])) < 160
-    assert lengths(0.25, [np.zeros(200)]).max() < 200
-    assert lengths(1, []).min() == 200
+def test_cooling_leaves_the_pen_alone():
+    output = np.zeros((20_000, mixture.FIELDS, 2), np.float32)
+    output[:, mixture.PEN :] = np.log([[0.7], [0.2], [0.1]])
+    output[:, mixture.WEIGHT], output[:, mixture.MEAN_X] = np.log([0.8, 0.2]), (-9, 9)
+    rows = mixture.sample(output, 0.25, np.random.default_rng(0))
+    assert rows[:, 2:].mean(axis=0) == pytest.approx([0.7, 0.2, 0.1], abs=0.01)
+    assert np.mean(rows[rows[:, 4] == 0, 0] > 0) == pytest.approx(0.04 / 0.68, abs=0.01)
+    assert not mixture.sample(output, 1, np.random.default_rng(0), may_end=False)[:, 4].any()

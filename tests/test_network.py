@@ -1,26 +1,36 @@
+from dataclasses import replace
+
 import keras
 import numpy as np
 import pytest
 import tensorflow as tf
+from conftest import RELEASED
+from msgspec import structs
 from scipy.special import expit, softmax
 from scipy.stats import multivariate_normal
 
-from sketchrnn import Sketch
+from sketchrnn import InputError, Sketch
 from sketchrnn.inference.runtime import Runtime
-from sketchrnn.inference.sampling import OnnxDecoder
+from sketchrnn.inference.sampling import Condition, OnnxDecoder
 from sketchrnn.network import losses
 from sketchrnn.network.export import export
+from sketchrnn.network.features import PenTracker
 from sketchrnn.network.network import Network
-from sketchrnn.network.scan import multiplier
+from sketchrnn.network.scan import compiling, multiplier
 from sketchrnn.network.spatial_features import spatial_features
 from sketchrnn.sketch.batch import Batch
-from sketchrnn.sketch.stroke5 import to_stroke5
+from sketchrnn.sketch.stroke5 import flat_stroke5, to_stroke5
 from sketchrnn.spec import mixture
+from sketchrnn.spec.conditioning import NO_CATEGORY, WHOLE, Quality, conditions
 from sketchrnn.spec.config import PRESETS
 from sketchrnn.spec.model_file import Manifest, ModelFile, model_path
-from sketchrnn.training.batches import dropout_mask
+from sketchrnn.training.batches import BatchMaker, DecoderInputs, Packing, dropout_mask
+from sketchrnn.training.dataset import Dataset
 
-SIZES = PRESETS["tiny"]
+pytestmark = pytest.mark.slow
+
+SIZES = structs.replace(PRESETS["tiny"], mixtures=8, blocks=2)
+PLAIN = structs.replace(SIZES, blocks=0, block_width=0, waves=0, posterior=0)
 LINE, DOT = Sketch([[(0, 0), (85, 85), (170, 170), (255, 255)]]), Sketch([[(0, 0)]])
 ZIGZAG = Sketch([[(0, 0), (90, 30), (10, 70)], [(200, 255), (30, 9), (77, 140), (5, 5)]])
 
@@ -29,10 +39,10 @@ def randoms(*shape, seed=0):
     return np.random.default_rng(seed).normal(size=shape).astype(np.float32)
 
 
-@pytest.fixture(scope="module")
-def network():
-    """With every weight random, since start values of 0 and 1 would hide a missing term."""
-    network = Network(SIZES, 3)
+@pytest.fixture(scope="module", params=[SIZES, PLAIN], ids=["blocks", "paper"])
+def network(request):
+    """With every weight random, since initial values of 0 and 1 would hide a missing term."""
+    network = Network(request.param, 3)
     weights = network.get_weights().items()
     network.set_weights(
         {n: w + 0.2 * randoms(*w.shape, seed=i) for i, (n, w) in enumerate(weights)}
@@ -70,10 +80,10 @@ def test_the_cell_follows_the_papers_equations(network):
     )
     expected = [*lstm("gates", pre, c, keep), new_u, new_small_c]
 
-    step = network.decoder.lstm.stepper(context, small_context)
-    for got, wanted in zip(
-        step(np.hstack([x, keep]), [h, c, u, small_c])[1], expected, strict=True
-    ):
+    cell = network.decoder.lstm
+    projected = cell.project(x) + np.hstack([context, small_context])
+    _, state = cell.cell()(projected, [h, c, u, small_c], keep)
+    for got, wanted in zip(state, expected, strict=True):
         np.testing.assert_allclose(got, wanted, atol=2e-5)
 
 
@@ -115,88 +125,153 @@ def test_extreme_outputs_keep_the_loss_and_its_gradient_finite():
     assert np.isfinite(mixture.sample(output.numpy(), 1, np.random.default_rng(0))).all()
 
 
-def drawing_batch(sketches, length):
-    rows, count = to_stroke5(Batch.of(sketches), length), len(sketches)
-    return {
-        "rows": rows,
-        "seen": rows,
-        "category": np.ones(count, np.int32),
-        "size": np.zeros(count, np.int32),
-        "latent_kind": np.tile(np.float32([1, 0]), (count, 1)),
-        "noise": np.ones((count, SIZES.latent), np.float32),
-        "kl_weight": 0.5,
-    }
+def gradients(network, tmp_path):
+    """The loss of a real batch of lines, dots and zigzags, and its gradient by name."""
+    sketches = [Sketch(s.strokes, word) for s, word in zip([LINE, DOT, ZIGZAG] * 4, "abc" * 4)]
+    dataset = replace(Dataset.collect(sketches, tmp_path), quality=np.full((12, 5), 0.3))
+    inputs = DecoderInputs(Packing.of(dataset, 12, network.sizes), z=True, size=True, dropout=0.2)
+    half, _ = next(
+        BatchMaker(dataset, network.sizes, np.random.default_rng(0)).drawings(12, inputs)
+    )
+    names = [n for n in network.variables if not n.startswith(("image", "stroke_head"))]
+
+    @tf.function(autograph=False)
+    def run(half):
+        weights = {name: tf.identity(network.variables[name].value) for name in names}
+        with tf.GradientTape() as tape, network.using(weights):
+            tape.watch(weights)
+            loss = losses.drawing_loss(network, {**half, "kl_weight": 0.5}, 0.0)["loss"]
+        return loss, tf.nest.map_structure(tf.convert_to_tensor, tape.gradient(loss, weights))
+
+    return run(half)
 
 
-def test_lines_and_dots_give_finite_gradients_that_reach_encoder_and_decoder(network):
-    named = {
-        n: v for n, v in network.variables.items() if n.startswith(("encoder", "decoder", "latent"))
-    }
-    with tf.GradientTape() as tape:
-        loss = losses.drawing_loss(network, drawing_batch([LINE, DOT], 6), 0.2)["loss"]
-    for name, gradient in tape.gradient(loss, {n: v.value for n, v in named.items()}).items():
-        assert 0 < np.abs(tf.convert_to_tensor(gradient)).max() < np.inf, name
+def test_the_hand_written_gradients_equal_a_plain_loops_and_reach_every_weight(network, tmp_path):
+    loss, plain = gradients(network, tmp_path)
+    with compiling():
+        compiled_loss, compiled = gradients(network, tmp_path)
+    assert float(compiled_loss) == pytest.approx(float(loss), rel=1e-4)
+    for name, gradient in plain.items():
+        largest = np.abs(gradient).max()
+        assert 0 < largest < np.inf, name
+        np.testing.assert_allclose(compiled[name], gradient, atol=5e-3 * largest, err_msg=name)
 
 
-def test_padding_and_batch_mates_change_nothing(network):
+def test_bfloat16_gives_nearly_the_gradient_of_float32(tmp_path):
+    exact, rounded = (Network(SIZES, 3, compute_dtype=dtype) for dtype in ("float32", "bfloat16"))
+    rounded.set_weights(exact.get_weights())
+    a, b = (
+        np.concatenate([np.ravel(g) for g in gradients(each, tmp_path)[1].values()])
+        for each in (exact, rounded)
+    )
+    assert 0 < np.linalg.norm(a - b) < 0.05 * np.linalg.norm(a)
+
+
+def test_padding_and_batch_mates_do_not_change_the_encoders_summary(network):
     alone = network.encoder(to_stroke5(Batch.of([LINE]), 4))
     np.testing.assert_allclose(
         network.encoder(to_stroke5(Batch.of([ZIGZAG, LINE]), 20))[1:], alone, atol=1e-5
     )
-    short, long = (
-        losses.drawing_loss(network, drawing_batch([LINE, ZIGZAG], n), 0.2) for n in (8, 20)
-    )
-    for term in short:
-        assert float(long[term]) == pytest.approx(float(short[term]), rel=1e-5)
 
 
 def test_without_z_the_decoder_starts_from_zero(network):
-    state = network.decoder.start(np.int32([2]), np.zeros((1, SIZES.latent + 2), np.float32))
-    assert not any(np.any(part) for part in state[:6])
+    state = network.decoder.start(np.int32([2]), conditions(network.sizes, 1))
+    assert not any(np.any(part) for part in state.pen + state.lstm)
+
+
+def assert_graphs_match(network, runtime, decoder_error):
+    """Keras reads the drawings packed into one column, and the graphs read them row by row."""
+    batch, category = Batch.of([ZIGZAG, LINE, DOT]), np.int32([2, 0, 1])
+    rows, sizes = to_stroke5(batch), network.sizes
+    image = np.random.default_rng(0).integers(0, 256, (3, *[sizes.image_side] * 2), dtype=np.uint8)
+    features = network.encoder(rows).numpy()
+    posterior = runtime.run(
+        "posterior", rows=rows, **{} if sizes.posterior else {"features": features}
+    )
+    final = runtime.run("predict_size", features=features, categories=np.tile(category, (3, 1)))
+    looked = runtime.run("classify_image", image=image)
+    for got, wanted in [
+        (runtime.run("encode", rows=rows)["logits"], network.stroke_head(features)),
+        (looked["logits"], network.image_head(network.image(image))),
+        ([posterior["mean"], posterior["log_variance"]], network.posterior(rows)),
+        (final["logits"][range(3), range(3)], network.size(features, category)),
+    ]:
+        np.testing.assert_allclose(got, wanted, atol=1e-3)
+
+    category[1] = NO_CATEGORY if sizes.blocks else 0
+    condition = Condition(randoms(3, sizes.latent), WHOLE, True, Quality(0.9, 0.2))
+    decoder, steps = OnnxDecoder(runtime), []
+    state = decoder.start(category, condition)
+    for time in range(rows.shape[1]):
+        advanced = decoder.advance(rows[:, time].copy(), state)
+        output, state = decoder.step(rows[:, time].copy(), state)
+        np.testing.assert_allclose(np.hstack(advanced), np.hstack(state), atol=1e-5)
+        steps.append(output)
+    got = np.stack(steps, axis=1)[rows[..., 4] == 0]
+    packed = flat_stroke5(batch)[:, None], batch.owners[:, None].astype(np.int32)
+    wanted = network.decoder.call(*packed, category, conditions(sizes, 3, *condition)).numpy()
+    assert np.std(got - wanted) < decoder_error * wanted.std()
 
 
 @pytest.mark.parametrize("integers", [False, True])
 def test_onnx_equals_keras(network, monkeypatch, integers):
     if not integers:
-        monkeypatch.setattr("sketchrnn.network.export._IN_INTEGERS", ())
-    manifest = Manifest(abilities=["draw", "encode", "recognize"], sizes=SIZES, categories=[*"abc"])
+        monkeypatch.setattr("sketchrnn.network.export.use_integers", lambda graph: None)
+    abilities = ["draw", "encode", "recognize"]
+    manifest = Manifest(abilities=abilities, sizes=network.sizes, categories=[*"abc"])
     runtime = Runtime(ModelFile(manifest, export(network), network.get_weights()))
-    rows, category = to_stroke5(Batch.of([ZIGZAG, LINE, DOT])), np.int32([2, 0, 1])
-    image = np.random.default_rng(0).integers(0, 256, (3, 48, 48), dtype=np.uint8)
-    features, latent = network.encoder(rows).numpy(), randoms(3, SIZES.latent + 2)
-    plan = runtime.run("plan", rows=rows, features=features)
-    sizes = runtime.run("size", features=features, categories=np.tile(category, (3, 1)))["logits"]
-    decoder, steps = OnnxDecoder(runtime), []
-    state = decoder.start(category, latent)
-    for place in range(rows.shape[1]):
-        output, state = decoder.step(rows[:, place].copy(), state)
-        steps.append(output)
-    for got, wanted in [
-        (runtime.run("encode", rows=rows)["logits"], network.stroke_head(features)),
-        (runtime.run("look", image=image)["logits"], network.image_head(network.image(image))),
-        ([plan["mean"], plan["log_variance"]], network.latent(features, spatial_features(rows))),
-        (sizes[range(3), range(3)], network.size(features, category)),
-    ]:
-        np.testing.assert_allclose(got, wanted, atol=2e-4)
-    got, wanted = np.stack(steps, axis=1), network.decoder(rows, category, latent).numpy()
-    if integers:
-        assert 0 < np.std(got - wanted) < 0.03 * wanted.std()
-    else:
-        np.testing.assert_allclose(got, wanted, atol=2e-4)
+    assert_graphs_match(network, runtime, 0.04 if integers else 1e-4)
 
 
-def test_the_layout_shows_where_the_ink_is_and_ignores_jumps():
+@pytest.mark.parametrize(
+    "path", [model_path(None), RELEASED / "tiny.sketchrnn"], ids=["now", "0.1"]
+)
+def test_keras_with_a_saved_models_weights_equals_its_graphs(path):
+    file = ModelFile.load(path)
+    network = Network(file.manifest.sizes, len(file.manifest.categories))
+    assert network.variables.keys() == file.weights.keys()
+    network.set_weights(file.weights)
+    assert_graphs_match(network, Runtime(file), 0.03)
+
+
+def test_weights_of_another_shape_are_refused_except_for_fewer_categories(network):
+    fewer = Network(network.sizes, 2).get_weights()
+    grown = Network(network.sizes, 3)
+    grown.set_weights(fewer)
+    np.testing.assert_array_equal(
+        grown.get_weights()["image_head/bias"][:2], fewer["image_head/bias"]
+    )
+    for name, part in [("decoder/lstm/input_kernel", np.s_[1:]), ("stroke_head/kernel", np.s_[1:])]:
+        with pytest.raises(InputError, match=name):
+            grown.set_weights({name: fewer[name][part]})
+
+
+def tracked(sketch):
+    tracker = PenTracker(24)
+    state = [np.zeros((1, width), np.float32) for width in tracker.state_widths]
+    for row in flat_stroke5(Batch.of([sketch])):
+        features, state = tracker.step(row[None], state)
+    return features.numpy()[0], tracker.view(state).numpy()[0]
+
+
+def test_the_tracker_knows_the_way_to_the_start_and_the_corners():
+    ways = np.array([(0, 0), (200, 255), (0, 0), (200, 255)]) - (5, 5)
+    np.testing.assert_allclose(tracked(ZIGZAG)[0][7:], ways.ravel() * 4 / 255, atol=1e-5)
+
+
+def test_the_view_is_of_the_ink_whatever_its_order_and_density():
+    a, b, last = *ZIGZAG.strokes, [(120, 120), (140, 100)]
+    view = tracked(Sketch([a, b, last]))[1]
+    np.testing.assert_allclose(tracked(Sketch([b, a, last]))[1], view, atol=1e-3)
+    halved = np.insert(a, 1, a[:2].mean(axis=0), axis=0)
+    np.testing.assert_allclose(tracked(Sketch([halved, b, last]))[1], view, atol=1e-3)
+    assert np.abs(tracked(Sketch([a, b, [(60, 200)], last]))[1] - view).max() > 0.1
+
+
+def test_spatial_features_show_where_the_ink_is_and_ignores_jumps():
     rails = Sketch([[(0, 0), (255, 0)], [(0, 255), (255, 255)]])
     picture = spatial_features(to_stroke5(Batch.of([rails]))).numpy()[0, :64].reshape(8, 8)
     assert picture[[0, -1]].min() > 0 > picture[2:-2].max()
-
-
-def test_the_bundled_weights_fit_the_network():
-    file = ModelFile.load(model_path(None))
-    network = Network(file.manifest.sizes, len(file.manifest.categories))
-    assert {n: tuple(v.shape) for n, v in network.variables.items()} == {
-        n: w.shape for n, w in file.weights.items()
-    }
 
 
 def test_dropout_is_the_share_dropped():

@@ -13,7 +13,7 @@ import numpy as np
 from PIL import Image
 
 from sketchrnn import Gallery, Item, Model, Sketch
-from sketchrnn.inference.sampling import Pen
+from sketchrnn.inference.completion import Pen
 
 from .scene import Point
 from .suggestion import Suggestion

@@ -1,20 +1,22 @@
-"""Sampling many candidates and keeping the best: the work behind every method that draws."""
+"""Best-of-n sampling: the work behind every method that draws."""
 
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from sketchrnn.errors import InputError
 from sketchrnn.inference import selection
 from sketchrnn.inference.recognizer import Recognizer
-from sketchrnn.inference.sampling import Decoder, State, empty_prefixes, sample
+from sketchrnn.inference.sampling import Decoder, State, first_rows, sample
 from sketchrnn.parallel import in_parallel
 from sketchrnn.sketch.batch import Batch
 from sketchrnn.sketch.prepare import MODEL_POINTS, normalise
 from sketchrnn.sketch.sketch import Floats, Ints, Sketch
 from sketchrnn.sketch.stroke5 import from_stroke5
+from sketchrnn.spec.conditioning import NO_CATEGORY, Quality
 
 TEMPERATURE = 0.15
 CANDIDATES = 8
@@ -22,12 +24,19 @@ MAX_TEMPERATURE = 10.0
 MAX_CANDIDATES = 256
 MAX_COUNT = 1_000_000
 
-_LENGTH_COST = 0.003  # in probability, for each point; of two good drawings the tidier wins
-_ROWS = 256  # drawn in one batch; more would not be faster
-_WORTH_HALVING = 56  # candidates in a lone batch, such as the pad's nine endings
+QUALITY = Quality(clarity=0.9, tidiness=0.85, steadiness=0.9, detail=0.65)  # what is asked for
 
-# (for each candidate, the result that it competes for; randomness) -> candidates, their bonuses
-Propose = Callable[[Ints, np.random.Generator], tuple[list[Sketch], Floats]]
+_ROWS = 256  # drawn in one batch; more would not be faster
+_WORTH_HALVING = 32  # candidates in a lone batch, such as the pad's nine endings
+
+
+class Candidates(NamedTuple):
+    sketches: list[Sketch]
+    penalties: Floats  # taken off the probability that the recogniser gives each one's category
+
+
+# (for each candidate, the result that it competes for; randomness) -> candidates
+Propose = Callable[[Ints, np.random.Generator], Candidates]
 
 
 @dataclass(frozen=True)
@@ -52,51 +61,58 @@ class SamplingOptions:
 @dataclass(frozen=True)
 class Sampler:
     decoder: Decoder
-    judge: Recognizer | None
+    recognizer: Recognizer | None
     names: Sequence[str]
-    style: SamplingOptions
+    options: SamplingOptions
 
-    def best(self, wanted: Ints, propose: Propose) -> list[Sketch]:
-        """One drawing for each category in the (subjects, n) `wanted`, row by row.
+    def best(self, categories: Ints, propose: Propose) -> list[Sketch]:
+        """Samples, scores and selects one drawing for each of the (subjects, n) `categories`.
 
         Those of one category in one row share their candidates, come out best first, and are kept
         unlike each other.
         """
-        tries = self.style.candidates if self.style.temperature > 0 else 1
-        parts = _batches(len(wanted), wanted.shape[1], max(1, _ROWS // tries))
-        generators = np.random.default_rng(self.style.seed).spawn(len(parts))
-        halve = len(parts) == 1 and wanted.size * tries >= _WORTH_HALVING
-        rivals = (np.arange(len(wanted))[:, None] * len(self.names) + wanted).ravel()
-        wanted = wanted.ravel()
+        tries = self.options.candidates if self.options.temperature > 0 else 1
+        parts = _batches(len(categories), categories.shape[1], max(1, _ROWS // tries))
+        generators = np.random.default_rng(self.options.seed).spawn(len(parts))
+        halve = len(parts) == 1 and categories.size * tries >= _WORTH_HALVING
+        wanted = categories.ravel()
+        pools = (np.arange(len(categories))[:, None] * (len(self.names) + 1) + categories).ravel()
 
-        def fill(job: tuple[Ints, np.random.Generator]) -> list[Sketch]:
+        def run(job: tuple[Ints, np.random.Generator]) -> list[Sketch]:
             results, rng = job
             slots = np.repeat(results, tries)
-            sketches, scores = _in_halves(propose, slots, rng) if halve else propose(slots, rng)
+            candidates = _in_halves(propose, slots, rng) if halve else propose(slots, rng)
             if tries == 1:
-                return sketches
-            batch = Batch.of(sketches)
-            if self.judge:
-                scores += self.judge.probabilities(batch)[np.arange(len(slots)), wanted[slots]]
-            looks = selection.silhouettes(batch)
-            kept = np.empty(len(results), np.intp)
-            for group in np.unique(rivals[results]):
-                pool, places = np.flatnonzero(rivals[slots] == group), rivals[results] == group
-                kept[places] = pool[selection.pick(scores[pool], looks[pool], places.sum())]
-            return [sketches[index] for index in kept]
+                return candidates.sketches
+            batch = Batch.of(candidates.sketches)
+            scores = self._recognised(batch, wanted[slots]) - candidates.penalties
+            looks, kept = selection.silhouettes(batch), np.empty(len(results), np.intp)
+            for pool in np.unique(pools[results]):
+                own, filled = np.flatnonzero(pools[slots] == pool), pools[results] == pool
+                kept[filled] = own[selection.pick(scores[own], looks[own], filled.sum())]
+            return [candidates.sketches[index] for index in kept]
 
-        drawn = [s for part in in_parallel(fill, list(zip(parts, generators))) for s in part]
+        drawn = [s for part in in_parallel(run, list(zip(parts, generators))) for s in part]
         for sketch, category in zip(drawn, wanted.tolist()):
-            sketch.word = self.names[category]
+            sketch.word = None if category == NO_CATEGORY else self.names[category]
         return drawn
 
-    def from_nothing(self, state: State, rng: np.random.Generator) -> tuple[list[Sketch], Floats]:
-        """Whole drawings in Quick, Draw!'s coordinates, and a bonus for each."""
-        starts = empty_prefixes(len(state[0]))
-        rows = sample(self.decoder, state, starts, "down", self.style.temperature, rng)
-        batch = normalise(from_stroke5(rows))
-        bonuses = overrun(batch.lengths) - _LENGTH_COST * batch.lengths
-        return batch.with_points(batch.points.round()).sketches(), bonuses
+    def draw(self, state: State, rng: np.random.Generator) -> Candidates:
+        """Whole drawings in Quick, Draw!'s coordinates."""
+        first = first_rows(len(state[0]))
+        rows = sample(self.decoder, state, first, self.options.temperature, rng)
+        batch = normalise(from_stroke5(np.concatenate([first[:, None], rows], axis=1)))
+        return Candidates(
+            batch.with_points(batch.points.round()).sketches(), overrun(batch.lengths)
+        )
+
+    def _recognised(self, batch: Batch, categories: Ints) -> Floats:
+        """The probability of each drawing's category, or of its best guess if it has none."""
+        if self.recognizer is None:
+            return np.zeros(len(batch))
+        guesses = self.recognizer.probabilities(batch)
+        own = guesses[np.arange(len(batch)), categories]
+        return np.where(categories == NO_CATEGORY, guesses.max(axis=1), own)
 
 
 def _batches(subjects: int, n: int, size: int) -> list[Ints]:
@@ -107,18 +123,16 @@ def _batches(subjects: int, n: int, size: int) -> list[Ints]:
     return [part.ravel() for part in np.array_split(results, math.ceil(subjects / (size // n)))]
 
 
-def _in_halves(
-    propose: Propose, slots: Ints, rng: np.random.Generator
-) -> tuple[list[Sketch], Floats]:
-    """On two cores. Always two, so that a seed gives the same drawings whatever the count."""
+def _in_halves(propose: Propose, slots: Ints, rng: np.random.Generator) -> Candidates:
+    """Proposes on two cores. Always two, so that a seed gives the same drawings on any machine."""
     halves = list(zip(np.array_split(slots, 2), rng.spawn(2)))
-    (first, second), bonuses = zip(*in_parallel(lambda half: propose(*half), halves))
-    return first + second, np.concatenate(bonuses)
+    (first, second), penalties = zip(*in_parallel(lambda half: propose(*half), halves))
+    return Candidates(first + second, np.concatenate(penalties))
 
 
 def overrun(lengths: Ints) -> Floats:
-    """Puts a drawing that hit the length limit behind any that did not."""
-    return -2.0 * (lengths >= MODEL_POINTS)
+    """A penalty that puts a drawing that hit the length limit behind any that did not."""
+    return 2.0 * (lengths >= MODEL_POINTS)
 
 
 def check_count(count: int, least: int = 1) -> None:

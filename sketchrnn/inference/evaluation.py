@@ -8,13 +8,11 @@ import numpy as np
 
 from sketchrnn.errors import InputError
 from sketchrnn.inference.model import Model
-from sketchrnn.inference.sampling import score
-from sketchrnn.parallel import by_length, chunks, in_parallel
+from sketchrnn.parallel import chunks
 from sketchrnn.sketch import augment
 from sketchrnn.sketch.batch import Batch
 from sketchrnn.sketch.prepare import prepare
 from sketchrnn.sketch.sketch import Ints, Sketch
-from sketchrnn.sketch.stroke5 import to_stroke5
 
 SHARES = (0.1, 0.25, 0.5, 0.75)
 
@@ -77,7 +75,8 @@ class _Tally:
         words = [self._model.categories[place] for place in places]
         self.words += words
         if "draw" in self._model.abilities:
-            self._score(prepare(Batch.of(sketches)), places)
+            self._nats -= float(self._model.log_likelihood(sketches, words).sum())
+            self._points += len(prepare(Batch.of(sketches), self._model.decoder.tolerance).points)
         if "recognize" not in self._model.abilities:
             return
         for word, (_, guesses) in zip(words, self._model.recognize_all(sketches, top=5)):
@@ -101,16 +100,6 @@ class _Tally:
             probe.info = original.info
         pairs = self._model.recognize_all(probes, top=1)
         return sum(guesses[0].word == word for word, (_, guesses) in zip(words, pairs))
-
-    def _score(self, batch: Batch, places: Ints) -> None:
-        decoder = self._model.decoder
-
-        def nats(group: Ints) -> float:
-            rows = to_stroke5(batch.take(group))
-            return float(np.sum(score(decoder, decoder.start(places[group]), rows)))
-
-        self._nats += sum(in_parallel(nats, by_length(batch.lengths, 128)))
-        self._points += len(batch.points)
 
     def _calibration_error(self, right: np.ndarray) -> float:
         """The gap between confidence and accuracy, averaged over equal bins of confidence."""

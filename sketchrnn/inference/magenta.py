@@ -10,7 +10,7 @@ import numpy as np
 
 from sketchrnn.errors import InputError
 from sketchrnn.formats.limits import read_whole
-from sketchrnn.inference.sampling import State
+from sketchrnn.inference.sampling import Condition, State
 from sketchrnn.sketch.prepare import TOLERANCE
 from sketchrnn.sketch.sketch import Floats, Ints
 from sketchrnn.spec import mixture
@@ -57,7 +57,9 @@ class MagentaDecoder:
                 for shape, blob in zip(shapes, blobs, strict=True)
             ]
             decoder = cls(info, weights)
-            decoder.step(np.zeros((1, 5), np.float32), decoder.start(np.zeros(1, np.intp)))
+            decoder.step(
+                np.zeros((1, 5), np.float32), decoder.start(np.zeros(1, np.intp), Condition())
+            )
         except OSError as error:
             raise InputError(f"{path}: {error.strerror}") from error
         except InputError as error:
@@ -68,14 +70,14 @@ class MagentaDecoder:
             ) from error
         return decoder
 
-    def start(self, categories: Ints, latent: Floats | None = None) -> State:
+    def start(self, categories: Ints, condition: Condition) -> State:
         zeros = np.zeros((len(categories), len(self._recurrent)), np.float32)
-        return [zeros, zeros, zeros[:, :1]]
+        return [zeros, zeros.copy(), zeros[:, :1].copy()]
 
     def step(self, rows: Floats, state: State) -> tuple[Floats, State]:
         h, c, started = state
         x = rows / np.array([self._pixels, self._pixels, 1, 1, 1], np.float32)
-        y, h, c = self.advance(np.where(started, x, self._start_token), h, c)
+        y, h, c = self.cell(np.where(started, x, self._start_token), h, c)
         # Six blocks of M follow three pen logits, which every component shares.
         blocks = y[:, 3:].reshape(len(y), 6, -1)
         output = np.concatenate([blocks, y[:, :3, None].repeat(blocks.shape[2], axis=2)], axis=1)
@@ -84,7 +86,10 @@ class MagentaDecoder:
         output[:, [mixture.LOG_SIGMA_X, mixture.LOG_SIGMA_Y]] += math.log(scale)
         return output, [h, c, np.ones_like(started)]
 
-    def advance(self, x: Floats, h: Floats, c: Floats) -> tuple[Floats, Floats, Floats]:
+    def advance(self, rows: Floats, state: State) -> State:
+        return self.step(rows, state)[1]
+
+    def cell(self, x: Floats, h: Floats, c: Floats) -> tuple[Floats, Floats, Floats]:
         """One step in the model's own units: its raw output, h and c."""
         i, j, f, o = np.split(x @ self._input + h @ self._recurrent + self._bias, 4, axis=1)
         c = c * _sigmoid(f + 1) + _sigmoid(i) * np.tanh(j)  # the 1 is not stored in the bias

@@ -9,14 +9,13 @@ import tf2onnx
 
 from sketchrnn.network.int8_graph import use_integers
 from sketchrnn.network.network import Network
-from sketchrnn.network.spatial_features import spatial_features
 from sketchrnn.network.weights import Weights
+from sketchrnn.spec.conditioning import condition_width, conditions
+from sketchrnn.spec.config import Tensor
 from sketchrnn.spec.int8_weights import stored_name, weight_for
-from sketchrnn.spec.mixture import Tensor
 from sketchrnn.spec.model_file import Graph
 
 _OPSET = 17
-_IN_INTEGERS = ("decoder/lstm/kernel", "decoder/lstm/small_kernel")
 Outputs = dict[str, Tensor]
 
 
@@ -24,46 +23,54 @@ def export(network: Network) -> dict[str, Graph]:
     """The graphs stay valid as the weights change, so one export serves a whole run."""
     sizes, decoder = network.sizes, network.decoder
     category = tf.TensorSpec([None], tf.int32, "category")
-    latent = tf.TensorSpec([None, sizes.latent + 2], name="latent")
-    example = decoder.start(tf.zeros([1], tf.int32), tf.zeros([1, sizes.latent + 2]))
-    state = [tf.TensorSpec([None, x.shape[1]], name=f"state_{i}") for i, x in enumerate(example)]
+    latent = tf.TensorSpec([None, condition_width(sizes)], name="latent")
+    row = tf.TensorSpec([None, 5], name="row")
+    example = decoder.start(tf.zeros([1], tf.int32), conditions(sizes, 1))
+    parts = enumerate(tf.nest.flatten(example))
+    state = [tf.TensorSpec([None, x.shape[1]], name=f"state_{i}") for i, x in parts]
 
     def start(category: Tensor, latent: Tensor) -> Outputs:
-        return {f"state_{i}": x for i, x in enumerate(decoder.start(category, latent))}
+        parts = tf.nest.flatten(decoder.start(category, latent))
+        return {f"state_{i}": x for i, x in enumerate(parts)}
 
     def step(row: Tensor, *state: Tensor) -> Outputs:
-        mixture, changed = decoder.step(row, state)
-        return {"mixture": mixture} | {f"next_{i}": x for i, x in enumerate(changed)}
+        mixture, after = decoder.step(row, tf.nest.pack_sequence_as(example, state))
+        return {"mixture": mixture} | {f"next_{i}": x for i, x in enumerate(after.pen + after.lstm)}
+
+    def advance(row: Tensor, *state: Tensor) -> Outputs:
+        return {name: x for name, x in step(row, *state).items() if name != "mixture"}
 
     def encode(rows: Tensor) -> Outputs:
         features = network.encoder(rows)
         logits = {"logits": network.stroke_head(features)} if network.recognizes else {}
         return {"features": features} | logits
 
-    def plan(rows: Tensor, features: Tensor) -> Outputs:
-        mean, log_variance = network.latent(features, spatial_features(rows))
-        return {"mean": mean, "log_variance": log_variance}
+    def posterior(rows: Tensor, features: Tensor | None = None) -> Outputs:
+        return dict(zip(("mean", "log_variance"), network.posterior(rows, features)))
 
-    def size(features: Tensor, categories: Tensor) -> Outputs:
+    def predict_size(features: Tensor, categories: Tensor) -> Outputs:
         return {"logits": network.size(features[:, None], categories)}
 
-    def look(image: Tensor) -> Outputs:
+    def classify_image(image: Tensor) -> Outputs:
         features = network.image(image)
         return {"features": features, "logits": network.image_head(features)}
 
-    functions: list[tuple[Callable[..., Outputs], list[tf.TensorSpec]]] = [
-        (start, [category, latent]),
-        (step, [tf.TensorSpec([None, 5], name="row"), *state]),
-    ]
+    functions: dict[Callable[..., Outputs], list[tf.TensorSpec]] = {
+        start: [category, latent],
+        step: [row, *state],
+    }
+    if sizes.blocks:
+        functions[advance] = [row, *state]
     if network.encodes:
         rows = tf.TensorSpec([None, None, 5], name="rows")
         features = tf.TensorSpec([None, sizes.features], name="features")
-        categories = tf.TensorSpec([None, None], tf.int32, "categories")
-        functions += [(encode, [rows]), (plan, [rows, features]), (size, [features, categories])]
+        functions[encode] = [rows]
+        functions[posterior] = [rows] if sizes.posterior else [rows, features]
+        functions[predict_size] = [features, tf.TensorSpec([None, None], tf.int32, "categories")]
     if network.recognizes:
         side = sizes.image_side
-        functions.append((look, [tf.TensorSpec([None, side, side], tf.uint8, "image")]))
-    return {function.__name__: to_graph(network, function, specs) for function, specs in functions}
+        functions[classify_image] = [tf.TensorSpec([None, side, side], tf.uint8, "image")]
+    return {f.__name__: to_graph(network, f, specs) for f, specs in functions.items()}
 
 
 def to_graph(
@@ -80,7 +87,7 @@ def to_graph(
     model, _ = tf2onnx.convert.from_function(stateless, [*specs, *weights.values()], opset=_OPSET)
     graph = model.graph
     del graph.input[len(specs) :]
-    use_integers(graph, _IN_INTEGERS)
+    use_integers(graph)
     model.opset_import.add(domain="com.microsoft", version=1)
     used = sorted(name for name in _names_read(graph) if stored_name(name) in weights)
     zeros = {name: np.zeros(spec.shape) for name, spec in weights.items()}

@@ -1,18 +1,17 @@
-"""The layer-normalised HyperLSTM cell (Ha, Dai and Le, 2016), with Sketch-RNN's start values.
+"""The layer-normalised HyperLSTM cell (Ha, Dai and Le, 2016), with Sketch-RNN's initialisation.
 
 Gates are in the order i, j (candidate), f, o. They are kept as four (B, H) tensors, which XLA runs
 a third faster on a CPU than one (B, 4, H).
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import keras
 from keras import initializers, ops
 
-from sketchrnn.network.scan import Step, multiplier
-from sketchrnn.spec.config import Sizes
-from sketchrnn.spec.mixture import Tensor
+from sketchrnn.network.scan import multiplier
+from sketchrnn.spec.config import Sizes, Tensor
 
 _EPSILON = 1e-3
 
@@ -46,10 +45,9 @@ class HyperLSTM(keras.Layer):
     def __init__(self, sizes: Sizes, inputs: int, compute_dtype: str, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         units, small, embedding = sizes.decoder, sizes.hyper, sizes.hyper_embedding
-        self.inputs = inputs
-        self.compute_dtype = compute_dtype
+        self.matmul_dtype = compute_dtype
         self.state_widths = (units, units, small, small)
-        self.context_widths = (4 * units, 4 * small)
+        self.context_width = 4 * (units + small)
         self.input_kernel = self.add_weight((inputs, 4 * units), name="input_kernel")
         self.kernel = self.add_weight((units, 4 * units), _orthogonal_gates, name="kernel")
         self.small_input_kernel = self.add_weight((inputs, 4 * small), name="small_input_kernel")
@@ -72,30 +70,34 @@ class HyperLSTM(keras.Layer):
         self.small_gates = Gates(small, name="small_gates")
         self.built = True
 
-    def stepper(self, context: Tensor, small_context: Tensor) -> Step:
-        """Returns the step function for a batch.
+    @property
+    def recurrent_weights(self) -> list[keras.Variable]:
+        """Those that `cell` reads."""
+        return [w for w in self.weights if not w.name.endswith("input_kernel")]
 
-        The contexts are the constant part of the input (category and z), already multiplied by
-        its share of each cell's input matrix. For dropout, the step's input ends with H more
-        columns, which are the candidate's mask.
+    def project(self, x: Tensor) -> Tensor:
+        """(N, inputs) to (N, context_width): the input's share of both cells' gates.
+
+        It does not depend on the state, so training does it for every time step at once.
         """
-        times_kernel = multiplier(self.kernel, self.compute_dtype)
-        times_small_kernel = multiplier(self.small_kernel, self.compute_dtype)
-        embed_bias = ops.pad(self.embed_bias, [[0, self.embed_bias.shape[0] // 2]])
-        bias = ops.split(self.bias, 4)
+        return ops.matmul(x, ops.concatenate([self.input_kernel, self.small_input_kernel], axis=1))
 
-        def step(x: Tensor, state: Sequence[Tensor]) -> tuple[Tensor, list[Tensor]]:
+    def cell(self) -> Callable[..., tuple[Tensor, list[Tensor]]]:
+        """Returns the step: (projected input, state, dropout mask) to h and the new state."""
+        times_kernel = multiplier(self.kernel, self.matmul_dtype)
+        times_small_kernel = multiplier(self.small_kernel, self.matmul_dtype)
+        edges = [self.state_widths[0] * gate for gate in (1, 2, 3, 4)]
+
+        def step(x: Tensor, state: Sequence[Tensor], keep: Tensor = 1.0) -> Any:
             h, c, u, small_c = state
-            keep = x[:, self.inputs :] if x.shape[-1] > self.inputs else 1.0
-            x = x[:, : self.inputs]
-            small = times_small_kernel(ops.concatenate([h, u], axis=-1))
-            small += ops.matmul(x, self.small_input_kernel) + small_context
+            *from_x, small = ops.split(x, edges, axis=-1)
+            small += times_small_kernel(ops.concatenate([h, u], axis=-1))
             u, small_c = self.small_gates.advance(ops.split(small, 4, axis=-1), small_c)
 
+            embed_bias = ops.pad(self.embed_bias, [[0, self.embed_bias.shape[0] // 2]])
             embedded = ops.split(ops.matmul(u, self.embed) + embed_bias, 12, axis=-1)
             tuning = list(map(ops.matmul, embedded, self.expand))
-            from_x = ops.split(ops.matmul(x, self.input_kernel) + context, 4, axis=-1)
-            from_h = ops.split(times_kernel(h), 4, axis=-1)
+            from_h, bias = ops.split(times_kernel(h), 4, axis=-1), ops.split(self.bias, 4)
             # pre_g = scale_xg(u) * (x Wx_g) + scale_hg(u) * (h Wh_g) + shift_g(u) + b_g
             gates = [
                 tuning[g] * from_x[g] + tuning[4 + g] * from_h[g] + tuning[8 + g] + bias[g]

@@ -5,8 +5,7 @@ from typing import Any
 import keras
 from keras import layers, ops
 
-from sketchrnn.spec.config import Sizes
-from sketchrnn.spec.mixture import Tensor
+from sketchrnn.spec.config import Sizes, Tensor
 
 
 class Convolution(keras.Layer):

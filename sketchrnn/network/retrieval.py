@@ -6,8 +6,7 @@ import keras
 from keras import layers, ops
 
 from sketchrnn.network.image import ImageEncoder
-from sketchrnn.spec.config import Sizes
-from sketchrnn.spec.mixture import Tensor
+from sketchrnn.spec.config import Sizes, Tensor
 
 
 class Adapter(keras.Layer):

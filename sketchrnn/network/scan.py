@@ -1,55 +1,98 @@
-"""Loops over time, and matrix products inside them, in forms that XLA differentiates quickly.
+"""Loops over time and fused element-wise functions, with gradients that are fast on a CPU.
 
-This is the only part of the network's maths that uses TensorFlow's own operations.
+TensorFlow's own kernels multiply large matrices two to three times faster than XLA's, and XLA runs
+small or element-wise steps many times faster than they do. So training compiles only the latter,
+each with a gradient that recomputes it rather than storing what is inside. Outside `compiling`,
+both are plain functions that can be exported. Nothing else in the network names a back end.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import partial, wraps
 from typing import Any
 
+import keras
 import tensorflow as tf
 from keras import ops
 
-from sketchrnn.spec.mixture import Tensor
+from sketchrnn.spec.config import Tensor
 
-# (one time step's input, state) -> (output, new state)
-Step = Callable[[Tensor, Sequence[Tensor]], tuple[Tensor, list[Tensor]]]
+# (one time step's inputs, state) -> (output, new state)
+Step = Callable[[Sequence[Tensor], Sequence[Tensor]], tuple[Tensor, list[Tensor]]]
 
-
-def scan(step: Step, inputs: Tensor, state: Sequence[Tensor], width: int) -> Tensor:
-    """Runs `step` along axis 1 of (B, T, C), and stacks its outputs into (B, T, width)."""
-    length = tf.shape(inputs)[1]
-    waiting = tf.TensorArray(tf.float32, length).unstack(tf.transpose(inputs, (1, 0, 2)))
-    shape = [-1 if inputs.shape[0] is None else inputs.shape[0], width]
-
-    def body(time: Tensor, outputs: Tensor, state: list[Tensor]) -> tuple[Any, ...]:
-        output, state = step(waiting.read(time), state)
-        return time + 1, _write_once(outputs, time, output), state
-
-    empty = tf.raw_ops.TensorListReserve(
-        element_shape=shape, num_elements=length, element_dtype=tf.float32
-    )
-    _, outputs, _ = tf.while_loop(
-        lambda time, *_: time < length, body, (0, empty, list(state)), maximum_iterations=length
-    )
-    stacked = tf.raw_ops.TensorListStack(
-        input_handle=outputs, element_shape=shape, element_dtype=tf.float32
-    )
-    return tf.transpose(stacked, (1, 0, 2))
+_COMPILING = ContextVar("compiling", default=False)
+_xla = partial(tf.function, jit_compile=True, autograph=False)
 
 
-@tf.custom_gradient
-def _write_once(items: Tensor, index: Tensor, item: Tensor) -> tuple[Tensor, Callable[..., Any]]:
-    """TensorFlow's own gradient also clears the place, in case it was written before. For that,
-    XLA copies the whole list twice at every step, which takes time in the square of the length.
+@contextmanager
+def compiling() -> Iterator[None]:
+    """Within it, `scan` and `fused` functions run under XLA."""
+    token = _COMPILING.set(True)
+    try:
+        yield
+    finally:
+        _COMPILING.reset(token)
+
+
+def fused(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Marks a function of tensors alone as one to compile."""
+    forward, backward = _xla(function), _xla(partial(_pull_back, function))
+
+    @tf.custom_gradient
+    def compiled(*inputs: Tensor) -> tuple[Any, Callable[..., Any]]:
+        inputs = tuple(map(tf.stop_gradient, inputs))
+        return forward(*inputs), lambda *upstream: backward(inputs, _dense(upstream))
+
+    @wraps(function)
+    def either(*inputs: Tensor) -> Any:
+        return (compiled if _COMPILING.get() else function)(*inputs)
+
+    return either
+
+
+def scan(
+    make_step: Callable[[], Step],
+    inputs: Sequence[Tensor],
+    state: Sequence[Tensor],
+    weights: Sequence[keras.Variable] = (),
+) -> Tensor:
+    """Runs a step along the first axis of each (T, B, C) input, and stacks its outputs.
+
+    `make_step` is called once, before the loop. The step's gradient reaches the inputs and the
+    `weights`, which must list every variable that it reads, but not the first `state`.
     """
+    if not _COMPILING.get():
+        return _forward(make_step(), inputs, state, keep_states=False)[0]
 
-    def gradient(upstream: Tensor) -> tuple[Tensor, None, Tensor]:
-        own = tf.raw_ops.TensorListGetItem(
-            input_handle=upstream, index=index, element_shape=-1, element_dtype=tf.float32
-        )
-        return upstream, None, tf.ensure_shape(own, item.shape)
+    def using(values: Sequence[Tensor]) -> keras.StatelessScope:
+        return keras.StatelessScope(list(zip(weights, values)))
 
-    return tf.raw_ops.TensorListSetItem(input_handle=items, index=index, item=item), gradient
+    @_xla
+    def forward(inputs: list[Tensor], state: list[Tensor], values: list[Tensor]) -> list[Tensor]:
+        with using(values):
+            return _forward(make_step(), inputs, state, keep_states=bool(weights))
+
+    @_xla
+    def backward(
+        inputs: list[Tensor], states: list[Tensor], values: list[Tensor], upstream: Tensor
+    ) -> list[Tensor]:
+        with using(values):
+            return _backward(make_step(), inputs, states, values, upstream)
+
+    @tf.custom_gradient
+    def run(*tensors: Tensor) -> tuple[Tensor, Callable[..., Any]]:
+        stopped = list(map(tf.stop_gradient, tensors))
+        own, values = stopped[: len(inputs)], stopped[len(inputs) :]
+        outputs, *states = forward(own, list(map(tf.stop_gradient, state)), values)
+        return outputs, lambda upstream: backward(own, states, values, *_dense([upstream]))
+
+    return run(*map(ops.convert_to_tensor, [*inputs, *weights]))
+
+
+def matmul(x: Tensor, kernel: Tensor, dtype: str) -> Tensor:
+    """(N, C) times (C, K), with both factors and the result in `dtype`."""
+    return ops.matmul(ops.cast(x, dtype), ops.cast(kernel, dtype))
 
 
 def multiplier(kernel: Tensor, dtype: str) -> Callable[[Tensor], Tensor]:
@@ -64,7 +107,7 @@ def multiplier(kernel: Tensor, dtype: str) -> Callable[[Tensor], Tensor]:
     backward = ops.reshape(ops.ravel(ops.transpose(forward)), kernel.shape[::-1])
 
     def product(a: Tensor, b: Tensor) -> Tensor:
-        return ops.cast(ops.matmul(ops.cast(a, dtype), b), "float32")
+        return ops.cast(matmul(a, b, dtype), "float32")
 
     @ops.custom_gradient
     def multiply(x: Tensor, _kernel: Tensor) -> tuple[Tensor, Callable[..., Any]]:
@@ -74,3 +117,68 @@ def multiplier(kernel: Tensor, dtype: str) -> Callable[[Tensor], Tensor]:
         return product(x, forward), gradient
 
     return lambda x: multiply(x, kernel)
+
+
+def _forward(
+    step: Step, inputs: Sequence[Tensor], state: Sequence[Tensor], keep_states: bool
+) -> list[Tensor]:
+    """The stacked outputs and then, if they are kept, the states that each step began with."""
+    length = tf.shape(inputs[0])[0]
+
+    def body(time: Tensor, stacks: list[Any], state: list[Tensor]) -> tuple[Any, ...]:
+        output, after = step([tf.gather(x, time) for x in inputs], state)
+        return time + 1, [s.write(time, x) for s, x in zip(stacks, [output, *state])], after
+
+    stacks = [tf.TensorArray(tf.float32, length) for _ in range(1 + keep_states * len(state))]
+    _, stacks, _ = tf.while_loop(
+        lambda time, *_: time < length, body, (0, stacks, list(state)), maximum_iterations=length
+    )
+    return [stack.stack() for stack in stacks]
+
+
+def _backward(
+    step: Step,
+    inputs: Sequence[Tensor],
+    states: Sequence[Tensor],
+    weights: Sequence[Tensor],
+    upstream: Tensor,
+) -> list[Tensor]:
+    """Back-propagation through time: the gradients of the inputs, then of the weights."""
+    length, count = tf.shape(upstream)[0], len(inputs)
+
+    def flat_step(*tensors: Tensor) -> list[Tensor]:
+        output, state = step(tensors[:count], tensors[count : count + len(states)])
+        return [output, *state]
+
+    def body(time: Tensor, stacks: list[Any], carry: list[Tensor], sums: list[Tensor]) -> Any:
+        now = [tf.gather(x, time) for x in [*inputs, *states]]
+        found = _pull_back(flat_step, [*now, *weights], [tf.gather(upstream, time), *carry])
+        stacks = [stack.write(time, gradient) for stack, gradient in zip(stacks, found)]
+        return time - 1, stacks, found[count : len(now)], list(map(tf.add, sums, found[len(now) :]))
+
+    start = (
+        length - 1,
+        [tf.TensorArray(x.dtype, length) for x in inputs],
+        [tf.zeros_like(x[0]) for x in states],
+        [tf.zeros_like(weight) for weight in weights],
+    )
+    _, stacks, _, sums = tf.while_loop(
+        lambda time, *_: time >= 0, body, start, maximum_iterations=length
+    )
+    return [*(stack.stack() for stack in stacks), *sums]
+
+
+def _pull_back(
+    function: Callable[..., Any], inputs: Sequence[Tensor], upstream: Sequence[Tensor]
+) -> list[Tensor]:
+    """The vector-Jacobian product of `function` at `inputs`. Integer inputs get None."""
+    real = [x for x in inputs if x.dtype.is_floating]
+    with tf.GradientTape() as tape:
+        tape.watch(real)
+        outputs = tf.nest.flatten(function(*inputs))
+    found = iter(_dense(tape.gradient(outputs, real, list(upstream), "zero")))
+    return [next(found) if x.dtype.is_floating else None for x in inputs]
+
+
+def _dense(gradients: Sequence[Any]) -> list[Tensor]:
+    return [tf.convert_to_tensor(gradient) for gradient in gradients]

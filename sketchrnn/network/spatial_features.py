@@ -1,6 +1,6 @@
-"""Where a drawing's ink is, worked out rather than learnt.
+"""Where a drawing's ink is, computed rather than learnt, so that z carries pose and proportions.
 
-The encoder learns to name drawings, and so forgets their proportions and pose, which z must carry.
+The constants only bring each feature to about zero mean and unit spread.
 """
 
 import numpy as np
@@ -8,7 +8,7 @@ from keras import ops
 
 from sketchrnn.network.features import HALF_BOX
 from sketchrnn.sketch.stroke5 import DOWN, END
-from sketchrnn.spec.mixture import Tensor
+from sketchrnn.spec.config import Tensor
 
 _GRID, _WAYPOINTS = 8, 12
 

@@ -7,7 +7,14 @@ from contextlib import contextmanager
 import keras
 import numpy as np
 
-from sketchrnn.spec.mixture import Tensor
+from sketchrnn.errors import InputError
+from sketchrnn.spec.config import Tensor
+
+_CATEGORY_AXES = {
+    "decoder/category/embeddings": 0,
+    "size/category/embeddings": 0,
+    **{f"{head}_head/{part}": -1 for head in ("stroke", "image") for part in ("kernel", "bias")},
+}
 
 
 class Weights:
@@ -22,16 +29,23 @@ class Weights:
         return {name: variable.numpy() for name, variable in self.variables.items()}
 
     def set_weights(self, weights: Mapping[str, np.ndarray]) -> None:
-        """Loads those that it has. Ones made for fewer categories fill the first places."""
+        """Loads those that it has. Ones made for fewer categories fill the first categories."""
         for name in self.variables.keys() & weights.keys():
             value = self.variables[name].numpy().copy()
+            given, wanted = list(weights[name].shape), list(value.shape)
+            if (axis := _CATEGORY_AXES.get(name)) is not None and len(given) == len(wanted):
+                given[axis] = max(given[axis], wanted[axis])
+            if given != wanted:
+                raise InputError(
+                    f"the weight {name} has shape {weights[name].shape}, not {value.shape}"
+                )
             value[tuple(map(slice, weights[name].shape))] = weights[name]
             self.variables[name].assign(value)
 
 
 @contextmanager
 def seeded(seed: int) -> Iterator[None]:
-    """Fixes the start values of layers made inside. Keras seeds them from Python's generator."""
+    """Fixes the initialisation of layers made inside. Keras seeds them from Python's generator."""
     state = random.getstate()
     random.seed(seed)
     try:

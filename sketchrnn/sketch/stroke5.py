@@ -13,17 +13,22 @@ from sketchrnn.sketch.sketch import Floats
 DOWN, LIFT, END = 2, 3, 4  # columns
 
 
+def flat_stroke5(batch: Batch) -> Floats:
+    """Returns (P, 5) float32: a row for each point, and no end rows."""
+    rows = np.zeros((len(batch.points), 5), dtype=np.float32)
+    rows[1:, :2] = np.diff(batch.points, axis=0)
+    rows[batch.starts, :2] = 0
+    rows[:, DOWN] = ~batch.lifts
+    rows[:, LIFT] = batch.lifts
+    return rows
+
+
 def to_stroke5(batch: Batch, length: int | None = None) -> Floats:
     """Returns (B, length, 5) float32; by default just long enough for an end row in each."""
     length = int(batch.lengths.max()) + 1 if length is None else length
-    real = np.zeros((len(batch.points), 5), dtype=np.float32)
-    real[1:, :2] = np.diff(batch.points, axis=0)
-    real[batch.starts, :2] = 0
-    real[:, DOWN] = ~batch.lifts
-    real[:, LIFT] = batch.lifts
     rows = np.zeros((len(batch), length, 5), dtype=np.float32)
     rows[..., END] = 1
-    rows[np.arange(length) < batch.lengths[:, None]] = real
+    rows[np.arange(length) < batch.lengths[:, None]] = flat_stroke5(batch)
     return rows
 
 

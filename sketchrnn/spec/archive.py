@@ -12,7 +12,7 @@ import numpy as np
 from sketchrnn.errors import InputError
 from sketchrnn.files import check_writable, replacing
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST = "manifest.json"
 MAX_UNPACKED_BYTES = 1 << 30
 

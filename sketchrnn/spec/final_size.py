@@ -6,6 +6,7 @@ factor of about 2 ** ((k - 1) / 4).
 
 import numpy as np
 
+from sketchrnn.sketch.prepare import BOX
 from sketchrnn.sketch.sketch import Bools, Floats, Ints
 
 FINISHED = 0
@@ -20,3 +21,14 @@ def classify(growth: Floats, finished: Bools) -> Ints:
 
 def growth_of(classes: Ints) -> Floats:
     return 2.0 ** (np.maximum(classes - 1, 0) / _PER_OCTAVE)
+
+
+def scales(sizes: Floats, growths: Floats, final: float | None = None) -> Floats:
+    """The caller's units in each of the decoder's pixels, for prefixes of these `sizes`.
+
+    A prefix of a few units is taken for the first touch of a pen on a screen, which says nothing
+    of the size to come, unless its coordinates are so small that they cannot be pixels.
+    """
+    if final is not None:
+        return np.maximum(sizes, final) / BOX
+    return np.where(sizes > 0, sizes * growths, BOX) / BOX

@@ -13,8 +13,9 @@ from typing import Any
 
 import numpy as np
 
-from sketchrnn.sketch.sketch import Floats
+from sketchrnn.sketch.sketch import Floats, Ints
 from sketchrnn.sketch.stroke5 import DOWN, END
+from sketchrnn.spec.config import Tensor
 
 WEIGHT, MEAN_X, MEAN_Y, LOG_SIGMA_X, LOG_SIGMA_Y, CORRELATION, PEN = range(7)
 FIELDS = PEN + 3
@@ -24,12 +25,14 @@ UNIT = 40.0  # pixels; about the standard deviation of a Quick, Draw! offset
 # infinite. The bounds are 0.1 px and 6,000 px.
 _LOG_SIGMA_RANGE = (-6.0, 5.0)
 _MAX_CORRELATION = 0.999
-
-Tensor = Any
+_PENS = np.eye(5, dtype=np.float32)[DOWN:]
 
 
 def nll(xp: Any, output: Tensor, rows: Tensor) -> tuple[Tensor, Tensor]:
-    """Nats of each row's offset (a density per square pixel; 0 for an end row) and of its pen."""
+    """The negative log-likelihood of each row (the paper's equations 3 and 9), in two parts.
+
+    They are the offset's, a density per square pixel that is 0 for an end row, and the pen's.
+    """
     log_pens = output[..., PEN:, :] - _logsumexp(xp, output[..., PEN:, :], -2)
     log_weights = output[..., WEIGHT, :] - _logsumexp(xp, output[..., WEIGHT, :], -1)
     with_pen = log_weights + xp.sum(log_pens * rows[..., DOWN:, None], axis=-2)
@@ -38,37 +41,57 @@ def nll(xp: Any, output: Tensor, rows: Tensor) -> tuple[Tensor, Tensor]:
     return -_logsumexp(xp, with_offset, -1)[..., 0] - pen, pen
 
 
-def sample(output: Floats, temperature: float, rng: np.random.Generator) -> Floats:
+def pen_logits(output: Floats) -> Floats:
+    """(B, 9, M) to the (B, 3) logits of down, lift and end, summed over the components."""
+    return np.log(_joint(output).sum(axis=2) + 1e-30)
+
+
+def components(output: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+    """Of one (9, M) mixture, in pixels: weights and pens (3, M), means, deviations, correlations."""
+    log_sigma_x, log_sigma_y, rho = _shape(np, output)
+    joint = _joint(output[None])[0]
+    deviations = np.exp(np.column_stack([log_sigma_x, log_sigma_y])) * UNIT
+    return joint / joint.sum(), output[MEAN_X : MEAN_Y + 1].T * UNIT, deviations, rho
+
+
+def sample(
+    output: Floats, temperature: float, rng: np.random.Generator, may_end: bool = True
+) -> Floats:
     """Draws (B, 5) rows from (B, 9, M). Temperature 0 takes the likeliest choice at every turn.
 
-    As in Google's demos, logits are divided by 0.5 + T/2 and each sigma is multiplied by sqrt(T).
+    The components' logits are divided by sqrt(T), and each sigma is multiplied by it. Unlike the
+    paper's equation 8, the pen is not cooled: that would keep it down, and turn an eye into a blot.
     """
-    log_pens = output[:, PEN:] - _logsumexp(np, output[:, PEN:], 1)
-    weights = output[:, WEIGHT] - output[:, WEIGHT].max(axis=1, keepdims=True)
-    each = np.arange(len(output))
-    # The pen comes first, from its total over the components, so that cooling sharpens it as it
-    # does in a model with one pen distribution.
-    joint = log_pens + weights[:, None]
-    pen = choose(_logsumexp(np, joint, 2)[..., 0], temperature, rng)
-    component = output[each, :, choose(joint[each, pen], temperature, rng)]
-    log_sigma_x, log_sigma_y, rho = _shape(np, component[..., None])
-    u, v = rng.standard_normal((2, len(output), 1)) * math.sqrt(temperature)
-    noise_x = np.exp(log_sigma_x) * u
-    noise_y = np.exp(log_sigma_y) * (rho * u + np.sqrt(1 - rho * rho) * v)
-    rows = np.zeros((len(output), 5), dtype=np.float32)
-    rows[:, :2] = (component[:, MEAN_X : MEAN_Y + 1] + np.hstack([noise_x, noise_y])) * UNIT
-    rows[each, DOWN + pen] = 1
-    rows[rows[:, END] > 0, :2] = 0
+    joint, each = _joint(output)[:, : 2 + may_end] + 1e-30, np.arange(len(output))
+    pen = _draw(joint.sum(axis=2), temperature > 0, rng)
+    component = output[each, :, choose(np.log(joint[each, pen]), temperature, rng)]
+    log_sigma_x, log_sigma_y, rho = (x[:, 0] for x in _shape(np, component[..., None]))
+    u, v = rng.standard_normal((2, len(output))) * math.sqrt(temperature)
+    rows = _PENS[pen]
+    rows[:, 0] = component[:, MEAN_X] + np.exp(log_sigma_x) * u
+    rows[:, 1] = component[:, MEAN_Y] + np.exp(log_sigma_y) * (rho * u + np.sqrt(1 - rho * rho) * v)
+    rows[:, :2] *= UNIT * (1 - rows[:, END:])
     return rows
 
 
-def choose(logits: Floats, temperature: float, rng: np.random.Generator) -> np.ndarray:
-    """One index from each row of (B, K) logits."""
-    if temperature == 0:
-        return logits.argmax(axis=1)
-    cooled = (logits - logits.max(axis=1, keepdims=True)) / (0.5 + temperature / 2)
-    totals = np.cumsum(np.exp(cooled), axis=1)
-    return (totals < rng.random((len(logits), 1)) * totals[:, -1:]).sum(axis=1)
+def choose(logits: Floats, temperature: float, rng: np.random.Generator) -> Ints:
+    """One index from each row of (B, K) logits, which are divided by sqrt(temperature)."""
+    cooled = (logits - logits.max(axis=1, keepdims=True)) / (math.sqrt(temperature) or 1)
+    return _draw(np.exp(cooled), temperature > 0, rng)
+
+
+def _draw(weights: Floats, randomly: bool, rng: np.random.Generator) -> Ints:
+    if not randomly:
+        return weights.argmax(axis=1)
+    totals = weights.cumsum(axis=1)
+    return (totals < rng.random((len(weights), 1)) * totals[:, -1:]).sum(axis=1)
+
+
+def _joint(output: Floats) -> Floats:
+    """(B, 3, M) in proportion to the probability of each pen state with each component."""
+    pens = np.exp(output[:, PEN:] - output[:, PEN:].max(axis=1, keepdims=True))
+    weights = np.exp(output[:, WEIGHT] - output[:, WEIGHT].max(axis=1, keepdims=True))
+    return pens * (weights / pens.sum(axis=1))[:, None]
 
 
 def _shape(xp: Any, output: Tensor) -> tuple[Tensor, Tensor, Tensor]:

@@ -22,6 +22,8 @@ from sketchrnn.spec.archive import (
 from sketchrnn.spec.config import Sizes
 from sketchrnn.spec.int8_weights import stored_name
 
+_RENAMED = {"look": "classify_image", "size": "predict_size", "plan": "posterior"}  # since format 1
+
 
 class Units(msgspec.Struct, frozen=True):
     """How drawings were prepared for this model, for programs that run its graphs themselves."""
@@ -49,6 +51,14 @@ class Manifest(Header, frozen=True, kw_only=True):
     calibration: Calibration = Calibration()
     recipes: tuple[dict[str, Any], ...] = ()  # one for each run of training, oldest first
 
+    @property
+    def encodes(self) -> bool:
+        return "encode" in self.abilities
+
+    @property
+    def recognizes(self) -> bool:
+        return "recognize" in self.abilities
+
 
 class Graph(NamedTuple):
     onnx: bytes
@@ -75,7 +85,7 @@ class ModelFile:
             if kind != Header().kind:
                 raise InputError(f"is a {kind} model, and has no network")
             graphs = {
-                name: Graph(
+                _RENAMED.get(name, name): Graph(
                     archive.read(f"graphs/{name}.onnx"),
                     msgspec.json.decode(archive.read(f"graphs/{name}.json"), type=list[str]),
                 )

@@ -48,7 +48,9 @@ class Describer:
         turns = np.exp(2j * np.pi * np.arange(_TURNS) / _TURNS) if self.any_rotation else [1]
         views = (batch.points @ (1, 1j) * turn for turn in turns)
         turned = (batch.with_points(np.column_stack([view.real, view.imag])) for view in views)
-        return np.mean([_bundled().recognizer.look(view)["features"] for view in turned], axis=0)
+        return np.mean(
+            [_bundled().recognizer.classify_image(view)["features"] for view in turned], axis=0
+        )
 
 
 def joined(blocks: list[Floats], means: Floats) -> Floats:

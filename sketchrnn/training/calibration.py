@@ -26,7 +26,7 @@ def calibrate(recognizer: Recognizer, valid: Dataset) -> Calibration:
     whole = np.arange(len(shown)) < len(members)
     counts = np.where(whole, drawings.lengths, augment.random_counts(drawings, rng))
     drawings = augment.cut(drawings, counts)
-    strokes, image = recognizer.encode(drawings), recognizer.look(drawings)
+    strokes, image = recognizer.encoder.summarise(drawings), recognizer.classify_image(drawings)
     logits = np.array([strokes["logits"], image["logits"]])
     bias = recognizer.stage_bias(strokes["features"], logits.mean(axis=0))
     fused, alone = _fit(logits, labels, bias), _fit(logits[1:], labels, 0.0)

@@ -15,7 +15,7 @@ from sketchrnn.spec.config import Sizes
 from sketchrnn.training.recipe import Recipe
 
 Weights = dict[str, np.ndarray]
-_GROUPS = ("weights", "best", "optimizer")
+_GROUPS = ("weights", "average", "best", "optimizer")
 
 
 class Position(msgspec.Struct):
@@ -25,10 +25,11 @@ class Position(msgspec.Struct):
     sizes: Sizes
     categories: list[str]
     drawings: int
+    fingerprint: int | None = None  # of the dataset
     run: int = 0  # of the recipe's runs
     stage: int = 0
     step: int = 0  # within the stage, like the next two
-    seconds: float = 0.0
+    seconds: float = 0.0  # spent learning, so without compiling or validating
     best_loss: float | None = None
     steps_done: dict[str, int] = {}  # by each stage that is over
 
@@ -37,7 +38,8 @@ class Position(msgspec.Struct):
 class Checkpoint:
     position: Position
     weights: Weights = field(default_factory=dict)
-    best: Weights = field(default_factory=dict)  # the stage's weights when validation was best
+    average: Weights = field(default_factory=dict)  # of the stage's weights over recent steps
+    best: Weights = field(default_factory=dict)  # that average when validation was best
     optimizer: Weights = field(default_factory=dict)
 
     def save(self, path: Path) -> None:

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import tempfile
+import zlib
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
 
-from sketchrnn.categories import category_key
+from sketchrnn.categories import Categories
 from sketchrnn.errors import InputError
 from sketchrnn.parallel import chunks
 from sketchrnn.sketch.batch import Batch
@@ -27,23 +28,20 @@ class Dataset:
     members: Ints  # the drawings in use; a split shares the arrays above
     shortened: int  # how many were too long, and were simplified further
     emphasis: Floats | None = None  # for each category, a factor on how often it is shown
+    quality: Floats = field(default_factory=lambda: np.empty((0, 0)))  # see `quality.rate`
 
     @classmethod
     def collect(
         cls, sketches: Iterable[Sketch], scratch: Path, categories: Sequence[str] = ()
     ) -> Dataset:
         """New categories are added after the given ones. The arrays live in `scratch`, unnamed."""
-        names = list(categories)
-        places = {category_key(name): place for place, name in enumerate(names)}
+        words: dict[str, int] = {}
         labels, lengths, shortened = [], [], 0
 
         def label(word: str | None) -> int:
             if word is None:
                 raise InputError("a drawing has no `word` to learn it as")
-            place = places.setdefault(category_key(word), len(names))
-            if place == len(names):
-                names.append(word)
-            return place
+            return words.setdefault(word, len(words))
 
         with (
             tempfile.TemporaryFile(dir=scratch) as points,
@@ -63,10 +61,25 @@ class Dataset:
                 np.memmap(lifts, np.bool_, "r"),
                 np.concatenate(lengths),
             )
-        return cls(drawings, np.concatenate(labels), names, np.arange(len(drawings)), shortened)
+        names = Categories(categories).extended(words)
+        indices = np.array([names.require(word) for word in words], np.int32)
+        members = np.arange(len(drawings))
+        return cls(drawings, indices[np.concatenate(labels)], list(names), members, shortened)
 
     def __len__(self) -> int:
         return len(self.members)
+
+    def fingerprint(self) -> int:
+        """A checksum of the drawings and their labels, in order."""
+        total = zlib.crc32(repr(self.categories).encode())
+        for array in (self.labels, self.drawings.lifts, self.drawings.points):
+            total = zlib.crc32(array.data, total)
+        return total
+
+    def sample_lengths(self) -> Ints:
+        """The lengths of some thousands of the drawings, once they are simplified."""
+        sample = self.members[:: max(1, len(self) // _CHUNK)]
+        return simplify_to_length(self.drawings.take(sample)).lengths
 
     def only(self, members: Ints) -> Dataset:
         return replace(self, members=members)
@@ -82,8 +95,8 @@ class Dataset:
         valid = spare[:held] if len(spare) else order[:held]
         return self.only(np.setdiff1d(order, spare[:held])), self.only(valid)
 
-    def stream(self, count: int, rng: np.random.Generator) -> Iterator[tuple[Batch, Ints]]:
-        """Endless lots of `count` drawings with their labels, in shuffled passes.
+    def stream(self, count: int, rng: np.random.Generator) -> Iterator[Ints]:
+        """Endless chunks of `count` members, in shuffled passes.
 
         A category is shown in proportion to the square root of its size, so that a rare one is
         learnt too but not so often that it is learnt by heart.
@@ -98,11 +111,11 @@ class Dataset:
                 times = (repeats + rng.random(len(repeats))).astype(np.intp)
                 queue = np.concatenate([queue, rng.permutation(np.repeat(self.members, times))])
             chosen, queue = queue[:count], queue[count:]
-            yield self.drawings.take(chosen), self.labels[chosen]
+            yield chosen
 
 
 def _compact(sketches: list[Sketch]) -> tuple[Batch, int]:
-    """Simplifies only the long drawings: training simplifies each one again when it is shown."""
+    """Simplifies only the long drawings: the networks' inputs are simplified after distortion."""
     long = [index for index, sketch in enumerate(sketches) if len(sketch.points) > MODEL_POINTS]
     too_long = 0
     if long:

@@ -18,13 +18,14 @@ from sketchrnn.training.dataset import Dataset
 from sketchrnn.training.monitor import Monitor
 from sketchrnn.training.recipe import DEFAULT_MINUTES
 from sketchrnn.training.reporting import DivergedError, Reporter, Status
-from sketchrnn.training.stages import Stage, kl_weight
+from sketchrnn.training.stages import FEWEST_STEPS, Stage, kl_weight
 from sketchrnn.training.step import TrainStep, worker_number
 
 Item = TypeVar("Item")
 
 _CHECKS_PER_STAGE = 10
-_CHECK_SECONDS = (15, 120)  # the shortest and the longest time between checkpoints
+_CHECK_SECONDS = (15, 600)  # the shortest and the longest time between validations
+_SAVE_SECONDS = 60  # the longest between checkpoints
 
 
 @dataclass
@@ -33,7 +34,7 @@ class Loop:
 
     network: Network
     stages: list[Stage]
-    corpora: Callable[[Stage], tuple[Dataset, Dataset]]  # to learn from, and to validate on
+    datasets: Callable[[Stage], tuple[Dataset, Dataset]]  # to learn from, and to validate on
     checkpoint: Checkpoint
     strategy: tf.distribute.Strategy
     reporter: Reporter
@@ -41,13 +42,12 @@ class Loop:
 
     def run(self) -> None:
         position = self.checkpoint.position
-        self.checkpoint.weights = self.network.get_weights()
-        self._save()
+        if not position.step:
+            self._save()
         for stage in self.stages[position.stage :]:
             self._fit(stage)
             self.network.set_weights(self.checkpoint.best)
-            self.checkpoint.weights = self.network.get_weights()
-            self.checkpoint.best, self.checkpoint.optimizer = {}, {}
+            self.checkpoint.best = {}
             position.steps_done[stage.name] = position.step
             position.stage += 1
             position.step, position.seconds, position.best_loss = 0, 0.0, None
@@ -56,29 +56,31 @@ class Loop:
     def _fit(self, stage: Stage) -> None:
         position = self.checkpoint.position
         recipe, sizes = position.recipe, self.network.sizes
-        train, valid = self.corpora(stage)
+        train, valid = self.datasets(stage)
         # Whole passes up to the stage's limit; the same batches every time, so that checks compare.
         count = -(-min(stage.validation_drawings, 2 * len(valid)) // stage.batch)
         lengths = stage.lengths(recipe)
-        maker = BatchMaker(valid, sizes, np.random.default_rng(0), lengths)
-        validation = list(islice(stage.batches(maker, True), count))
+        maker = BatchMaker(valid, sizes, np.random.default_rng(0), lengths, validating=True)
+        validation = list(islice(stage.batches(maker), count))
         train_step = TrainStep(self.network, stage, validation[0][0], self.strategy)
         for index, value in self.checkpoint.optimizer.items():
             train_step.optimizer.variables[int(index)].assign(value)
+        for name, value in self.checkpoint.average.items():
+            train_step.averages[name].assign(value)
 
-        rng = np.random.default_rng(
-            [recipe.seed, position.stage, position.step, worker_number(self.strategy)]
-        )
-        batches = _prefetch(stage.batches(BatchMaker(train, sizes, rng, lengths), False))
-        local = len(self.strategy.extended.worker_devices)
-        began = time.monotonic() - position.seconds
-        checked_seconds = position.seconds
+        seeds = [recipe.seed, position.run, position.stage, position.step]
+        rng = np.random.default_rng([*seeds, worker_number(self.strategy)])
+        batches = _prefetch(stage.batches(BatchMaker(train, sizes, rng, lengths)))
+        local, clock = len(self.strategy.extended.worker_devices), _Clock(position.seconds)
+        checked_seconds = saved_seconds = position.seconds
         checked_progress = progress = self._progress(stage)
         while progress < 1:
-            weight, rate = kl_weight(recipe, progress), stage.rate(position.step, progress)
+            weight = kl_weight(recipe, position.step, progress)
+            began, taken = time.monotonic(), list(islice(batches, local))
             terms = train_step.step(
-                list(islice(batches, local)), weight, time.monotonic() - began, rate
+                taken, weight, clock.seconds, stage.rate(position.step, progress)
             )
+            clock.add(time.monotonic() - began, taken)
             position.step, position.seconds = position.step + 1, terms.pop("seconds")
             _check_finite(terms, stage, position.step)
             progress = self._progress(stage)
@@ -90,47 +92,47 @@ class Loop:
             due = progress - checked_progress >= 1 / _CHECKS_PER_STAGE
             if progress >= 1 or waited > _CHECK_SECONDS[not due]:
                 self._check(stage, train_step, validation, status)
-                checked_seconds, checked_progress = position.seconds, progress
+                checked_seconds = saved_seconds = position.seconds
+                checked_progress = progress
+            elif position.seconds - saved_seconds > _SAVE_SECONDS:
+                self._save(train_step)
+                saved_seconds = position.seconds
 
     def _check(
-        self,
-        stage: Stage,
-        train_step: TrainStep,
-        validation: list[Halves],
-        status: Status,
+        self, stage: Stage, train_step: TrainStep, validation: list[Halves], status: Status
     ) -> None:
-        checkpoint, position = self.checkpoint, self.checkpoint.position
-        local = len(self.strategy.extended.worker_devices)
-        results = [
-            train_step.step([b] * local, position.recipe.kl_weight, 0, None) for b in validation
-        ]
+        position, local = self.checkpoint.position, len(self.strategy.extended.worker_devices)
+        with train_step.averaged():
+            weight, weights = position.recipe.kl_weight, self.network.get_weights()
+            results = [train_step.step([b] * local, weight, 0, None) for b in validation]
         terms = {n: float(np.mean([r[n] for r in results])) for n in results[0] if n != "seconds"}
         _check_finite(terms, stage, position.step)
-        checkpoint.weights = self.network.get_weights()
-        checkpoint.optimizer = {
-            str(i): v.numpy() for i, v in enumerate(train_step.optimizer.variables)
-        }
         best = position.best_loss is None or terms["loss"] < position.best_loss
         if best:
             position.best_loss = terms["loss"]
-            checkpoint.best = {name: checkpoint.weights[name] for name in train_step.names}
-        self._save()
+            self.checkpoint.best = {name: weights[name] for name in train_step.names}
+        self._save(train_step)
         if self.monitor:
-            self.monitor.validated(status, terms, checkpoint.weights)
+            self.monitor.validated(status, terms, weights)
         self.reporter.validated(status, terms, best)
 
-    def _save(self) -> None:
-        if self.monitor:
-            self.checkpoint.save(self.monitor.checkpoint_path)
+    def _save(self, train_step: TrainStep | None = None) -> None:
+        checkpoint = self.checkpoint
+        checkpoint.weights = self.network.get_weights()
+        slots = train_step.optimizer.variables if train_step else []
+        averages = train_step.averages if train_step else {}
+        checkpoint.optimizer = {str(index): slot.numpy() for index, slot in enumerate(slots)}
+        checkpoint.average = {name: average.numpy() for name, average in averages.items()}
+        if self.monitor and all(np.isfinite(w).all() for w in checkpoint.weights.values()):
+            checkpoint.save(self.monitor.checkpoint_path)
 
     def _progress(self, stage: Stage) -> float:
-        """Of this stage, from 0 to 1."""
+        """Of this stage, from 0 to 1. However slow the machine, a fresh one gets FEWEST_STEPS."""
         position = self.checkpoint.position
         recipe = position.recipe
         if recipe.steps is None:
-            return min(
-                1, position.seconds / (60 * (recipe.minutes or DEFAULT_MINUTES) * stage.share)
-            )
+            by_time = position.seconds / (60 * (recipe.minutes or DEFAULT_MINUTES) * stage.share)
+            return min(1, by_time, position.step / (FEWEST_STEPS if stage.fresh else 1))
         until = round(recipe.steps * sum(s.share for s in self.stages[: position.stage + 1]))
         steps = until - sum(position.steps_done.values())
         return position.step / steps if steps > 0 else 1
@@ -142,6 +144,19 @@ class Loop:
         left = position.seconds / within * (1 - done) if within else 0.0
         sketches = stage.batch * self.strategy.num_replicas_in_sync
         return Status(stage.name, position.step, done, max(left, 0.0), sketches, terms)
+
+
+class _Clock:
+    """Time spent learning. A batch of a new shape is compiled for, so its step does not count."""
+
+    def __init__(self, seconds: float) -> None:
+        self.seconds = seconds
+        self._compiled: set[tuple[tuple[int, ...], ...]] = set()
+
+    def add(self, seconds: float, batches: list[Halves]) -> None:
+        shapes = {tuple(a.shape for a in half.values()) for batch in batches for half in batch}
+        self.seconds += seconds * (shapes <= self._compiled)
+        self._compiled |= shapes
 
 
 def _check_finite(terms: dict[str, float], stage: Stage, step: int) -> None:

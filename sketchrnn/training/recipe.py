@@ -21,6 +21,7 @@ class Recipe(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     minutes: Annotated[float, Meta(gt=0, le=1e6)] | None = None
     steps: Annotated[int, Meta(gt=0)] | None = None
     decoder_only: bool = False
+    new_decoder: bool = False  # keep only the recogniser of the model to go on from
     recognized_only: bool = False
     seed: Annotated[int, Meta(ge=0, lt=2**32)] = 0
     # Shares of the run for the two recogniser branches; the decoder gets the rest.
@@ -29,19 +30,25 @@ class Recipe(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     # Shares of what each branch is shown that are only the beginnings of drawings.
     strokes_unfinished: Share = 0.4
     image_unfinished: Share = 0.25
-    # The share of each category that the decoder learns from, picked by the model it starts from.
+    # The share of each category that the decoder learns from.
     clearest: Annotated[float, Meta(gt=0, le=1)] = 1.0
     batch: Annotated[int, Meta(ge=2, multiple_of=2)] | None = None  # the decoder's
     recognizer_batch: Annotated[int, Meta(ge=2, multiple_of=2)] = 256
     learning_rate: Annotated[float, Meta(gt=0)] | None = None
     weight_decay: Share | None = None
     dropout: Annotated[float, Meta(ge=0, lt=1)] | None = None  # the share dropped, not kept
-    kl_weight: Annotated[float, Meta(ge=0)] = 0.5
+    kl_weight: Annotated[float, Meta(ge=0)] = 0.3
     # For each dimension of z; KL below this costs nothing, as in the paper.
-    free_nats: Annotated[float, Meta(ge=0)] = 0.2
+    free_nats: Annotated[float, Meta(ge=0)] = 0.4
     bfloat16: bool | None = None
 
     def __post_init__(self) -> None:
+        for field in msgspec.structs.fields(self):  # msgspec checks only what it decodes
+            try:
+                value = getattr(self, field.name)
+                msgspec.convert(value.item() if hasattr(value, "item") else value, field.type)
+            except msgspec.ValidationError as error:
+                raise InputError(f"{field.name} cannot be {value!r}: {error}") from None
         if self.size is not None and self.size not in PRESETS:
             raise InputError(f"no size is called {self.size!r}; choose {', '.join(PRESETS)}")
         if self.minutes is not None and self.steps is not None:

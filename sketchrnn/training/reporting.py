@@ -22,7 +22,11 @@ class Reporter:
         """After every batch."""
 
     def validated(self, status: Status, terms: dict[str, float], best: bool) -> None:
-        """After every checkpoint, with the terms on held-back drawings."""
+        """After every checkpoint, with the terms on held-out drawings."""
+
+    def undertrained(self, stage: str, steps: int, needed: int) -> None:
+        """A stage that started from nothing was given too few `steps` to be of use."""
+        self.note(f"Not trained: the {stage} stage took {steps} steps, and needs {needed} or more.")
 
 
 class DivergedError(ArithmeticError):

@@ -4,21 +4,29 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 
-from sketchrnn.hardware import has_bfloat16
 from sketchrnn.network import losses
-from sketchrnn.network.network import Network
-from sketchrnn.training.batches import FEW_LENGTHS, PADDED_LENGTHS, BatchMaker, Halves
+from sketchrnn.network.network import DRAWING_PARTS, Network
+from sketchrnn.training.batches import (
+    FEW_LENGTHS,
+    PADDED_LENGTHS,
+    BatchMaker,
+    DecoderInputs,
+    Halves,
+    Packing,
+)
 from sketchrnn.training.dataset import Dataset
 from sketchrnn.training.recipe import DEFAULT_MINUTES, Recipe
 
 Loss = Callable[[Network, losses.Tensors], losses.Tensors]
+
+FEWEST_STEPS = 100  # a part that starts from nothing is of no use after fewer
 
 _HEAD_RATE = 5e-3
 _SCARCE = 50_000  # drawings; with fewer, a network soon learns them by heart
 _SHORT_MINUTES, _SHORT_STEPS = 4, 50  # of a stage
 _WARM_UP_STEPS = 20
 _DECAY_SHARE = 0.6
-_ANNEAL_SHARE = 0.3
+_ANNEAL_SHARE, _ANNEAL_STEPS = 0.3, 4000  # whichever comes first
 
 
 @dataclass(frozen=True)
@@ -28,11 +36,11 @@ class Stage:
     loss: Loss
     parts: tuple[str, ...]  # of the network; the rest stay as they are
     batch: int
-    batches: Callable[[BatchMaker, bool], Iterator[Halves]]  # the flag: for validation
+    batches: Callable[[BatchMaker], Iterator[Halves]]
     validation_drawings: int
     learning_rate: float
     weight_decay: float
-    xla: bool = True
+    fresh: bool  # whether its parts, or some category in them, start from nothing
     kept_categories: int = 0  # the first so many, which a head must go on scoring as it did
     new_from: int | None = None  # the first category whose embedding has everything to learn
 
@@ -50,18 +58,13 @@ class Stage:
         )
 
 
-def kl_weight(recipe: Recipe, progress: float) -> float:
+def kl_weight(recipe: Recipe, step: int, progress: float) -> float:
     """Rises from a fiftieth of its value, so that the decoder learns to use z while z is cheap."""
-    return recipe.kl_weight * min(1, 0.02 + progress / _ANNEAL_SHARE)
+    return recipe.kl_weight * min(1, 0.02 + max(progress / _ANNEAL_SHARE, step / _ANNEAL_STEPS))
 
 
 def choose_size(recipe: Recipe, drawings: int) -> str:
     return recipe.size or ("small" if drawings < _SCARCE else "standard")
-
-
-def compute_dtype(recipe: Recipe) -> str:
-    narrow = has_bfloat16() if recipe.bfloat16 is None else recipe.bfloat16
-    return "bfloat16" if narrow else "float32"
 
 
 def plan_stages(
@@ -73,36 +76,42 @@ def plan_stages(
     categories' part of the recogniser's heads may change.
     """
     scarce, paper = len(dataset) < _SCARCE, recipe.size == "paper"
-    batch = recipe.batch or (100 if paper else 64 if known and scarce else 128)
+    batch = recipe.batch or (100 if paper else 64 if scarce else 128)
     dropout = (0.1 if scarce or paper else 0.0) if recipe.dropout is None else recipe.dropout
     decay = (0.1 if scarce else 0.02) if recipe.weight_decay is None else recipe.weight_decay
-    rate = recipe.learning_rate or ((3e-4 if scarce else 1.5e-3) if known else 3e-3 * (1 + scarce))
+    tuning = bool(known) and not recipe.new_decoder
+    rate = (3e-4 if scarce else 1.5e-3) if tuning else 3e-3 * (1 + scarce)
+    grown = 0 < known < len(dataset.categories)
+    # Guesses depend on the size head, so with a recogniser it changes only for new categories.
+    sizing = network.encodes and ((bool(kept) and grown) or not network.recognizes)
+    packing = Packing.of(dataset, batch, network.sizes)
+    inputs = DecoderInputs(packing, network.encodes, sizing, dropout)
     drawing = Stage(
         "drawing",
         share=1,
         loss=partial(losses.drawing_loss, free_nats=recipe.free_nats),
-        parts=("decoder", "latent", "size"),
+        parts=(*DRAWING_PARTS, *["size"] * sizing),
         batch=batch,
-        batches=lambda maker, validating: maker.drawings(batch, dropout, validating),
-        validation_drawings=512 if scarce else 1024,
-        learning_rate=rate,
+        batches=lambda maker: maker.drawings(batch, inputs),
+        validation_drawings=512 if scarce else 2048,
+        learning_rate=recipe.learning_rate or rate,
         weight_decay=decay,
-        new_from=known if 0 < known < len(dataset.categories) else None,
+        fresh=grown or not tuning,
+        new_from=known if grown and tuning else None,
     )
-    if not network.recognizes:  # no guess depends on the encoder, so it may learn for z alone
+    if not network.recognizes:  # no guess depends on the encoder, so it learns here
         return [replace(drawing, parts=(*drawing.parts, "encoder"))]
 
-    if known == len(dataset.categories):  # guesses depend on the size head
-        drawing = replace(drawing, parts=("decoder", "latent"))
     size = recipe.recognizer_batch
     branch = replace(drawing, batch=size, validation_drawings=8192, new_from=None)
+    branch = replace(branch, fresh=grown or not known)
     strokes = replace(
         branch,
         name="strokes",
         share=recipe.strokes_share,
         loss=losses.stroke_loss,
         parts=("stroke_head", "encoder", "size"),
-        batches=lambda maker, _: maker.strokes(size, recipe.strokes_unfinished),
+        batches=lambda maker: maker.strokes(size, recipe.strokes_unfinished),
     )
     image = replace(
         branch,
@@ -110,20 +119,18 @@ def plan_stages(
         share=recipe.image_share,
         loss=losses.image_loss,
         parts=("image_head", "image"),
-        batches=lambda maker, _: maker.images(size, recipe.image_unfinished),
-        xla=False,  # on a CPU, its convolutions are half as fast as TensorFlow's own
+        batches=lambda maker: maker.images(size, recipe.image_unfinished),
     )
     branches = [strokes, image]
     if kept:
-        haste = 0.3 if len(dataset.categories) > kept else 0
+        time_share = 0.3 if len(dataset.categories) > kept else 0
         branches = [
             replace(
                 b,
                 parts=b.parts[:1],
-                share=b.share * haste,
+                share=b.share * time_share,
                 kept_categories=kept,
                 learning_rate=_HEAD_RATE,
-                xla=False,  # the stage is over before compiling would pay
             )
             for b in branches
         ]

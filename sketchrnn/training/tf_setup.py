@@ -4,27 +4,40 @@ import os
 import platform
 import sys
 import zlib
-from contextlib import suppress
-from importlib.metadata import packages_distributions, version
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import platformdirs
 
 from sketchrnn import extras
+from sketchrnn.environment import environment
 from sketchrnn.hardware import processor_features
 
 _CACHE_BYTES = 1 << 30  # a run leaves about 100 MB
 
 
-def start_tensorflow(purpose: str) -> None:
-    """Leaves alone a TensorFlow that the program has already imported, and set up its own way."""
+@contextmanager
+def tensorflow_set_up(purpose: str) -> Iterator[None]:
+    """Leaves alone a TensorFlow that the program has already imported, and set up its own way.
+
+    XLA reads its flags when it first compiles, so they stay set until the work is done.
+    """
     extras.require("train", purpose)
     if "tensorflow" in sys.modules:
+        yield
         return
-    os.environ["KERAS_BACKEND"] = "tensorflow"
-    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    defaults = {"TF_CPP_MIN_LOG_LEVEL": "3"}
     with suppress(OSError):  # with nowhere to write, training only starts more slowly
-        os.environ.setdefault("TF_XLA_FLAGS", f'--tf_xla_persistent_cache_directory="{_cache()}"')
+        # XLA takes a backslash for an escape, so a Windows path needs forward slashes.
+        defaults["TF_XLA_FLAGS"] = f'--tf_xla_persistent_cache_directory="{_cache().as_posix()}"'
+    chosen = {name: os.environ.get(name, value) for name, value in defaults.items()}
+    with environment(KERAS_BACKEND="tensorflow", **chosen):
+        _import_quietly()
+        yield
+
+
+def _import_quietly() -> None:
     terminal = os.dup(2)
     try:  # its libraries write banners straight to the terminal as they load
         with Path(os.devnull).open("w") as nowhere:
@@ -37,6 +50,8 @@ def start_tensorflow(purpose: str) -> None:
 
 def _cache() -> Path:
     """Machine code suits one processor and one build, and a home folder may be shared."""
+    from importlib.metadata import packages_distributions, version  # slow to import
+
     root = Path(os.environ.get("SKETCHRNN_CACHE") or platformdirs.user_cache_dir("sketchrnn"))
     used = 0
     for file in sorted(root.glob("xla-*/*.pb"), key=lambda file: -file.stat().st_mtime):

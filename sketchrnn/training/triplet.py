@@ -15,14 +15,14 @@ from sketchrnn.network.weights import Weights, seeded
 from sketchrnn.search.methods.triplet import SIDE, Triplet
 from sketchrnn.search.outlines import Outlines
 from sketchrnn.search.pairs import Pairs, read_pairs
-from sketchrnn.search.summary import Progress, unwatched
+from sketchrnn.search.summary import Progress
 from sketchrnn.sketch import augment
 from sketchrnn.sketch.render import Pixels
 from sketchrnn.sketch.sketch import Ints
-from sketchrnn.spec.mixture import Tensor
+from sketchrnn.spec.config import Tensor
 from sketchrnn.spec.model_file import ModelFile, model_path
 from sketchrnn.training.recipe import Recipe
-from sketchrnn.training.stages import compute_dtype
+from sketchrnn.training.step import compute_dtype
 
 _BATCH = 64  # pairs
 _PASSES = 40
@@ -32,15 +32,10 @@ _SOFTNESS = 0.06  # of the margin, in cosine
 _MEAN_SAMPLE = 512
 
 
-def learn_pairs(
-    folder: PathLike, model: PathLike | None = None, on_progress: Progress = unwatched
-) -> Triplet:
-    """Learns from the `sketches/` and `photos/` in a folder. Give the result to `index`.
-
-    It builds on the model's image branch, which stays as it is: few pairs would spoil it.
-    """
+def learn_pairs(folder: PathLike, model: PathLike | None, on_progress: Progress) -> Triplet:
+    """The work of `sketchrnn.learn_pairs`."""
     pairs, base = read_pairs(folder), ModelFile.load(model_path(model))
-    if "recognize" not in base.manifest.abilities:
+    if not base.manifest.recognizes:
         raise InputError("learning from pairs starts from a model that recognises drawings")
     rng, count = np.random.default_rng(0), len(pairs.sketches)
     network, weights = _build(base, compute_dtype(Recipe()))
