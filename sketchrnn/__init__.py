@@ -3,6 +3,7 @@
 from sketchrnn.errors import InputError
 from sketchrnn.formats.reading import read
 from sketchrnn.formats.writing import write
+from sketchrnn.inference.live import Density, LivePen
 from sketchrnn.inference.model import Model
 from sketchrnn.inference.recognizer import Guess, Guesses
 from sketchrnn.loading import load
@@ -18,11 +19,13 @@ from sketchrnn.training.recipe import Recipe
 from sketchrnn.training.reporting import Reporter
 
 __all__ = [
+    "Density",
     "Gallery",
     "Guess",
     "Guesses",
     "InputError",
     "Item",
+    "LivePen",
     "Match",
     "Matches",
     "Model",

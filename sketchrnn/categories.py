@@ -1,10 +1,12 @@
 """Matching the names of categories, however they are typed."""
 
 import difflib
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
+from pathlib import Path
 
 from sketchrnn.errors import InputError
 
@@ -25,6 +27,9 @@ class Categories(tuple[str, ...]):
         for index, name in enumerate(self):
             self._loose.setdefault(category_key(name), []).append(index)
 
+    def __reduce__(self) -> tuple[type["Categories"], tuple[list[str]]]:
+        return Categories, (list(self),)
+
     def place(self, name: str) -> int | None:
         """The index of this very name, or else of the only one that is typed differently."""
         if (exact := self._exact.get(_composed(name))) is not None:
@@ -44,14 +49,43 @@ class Categories(tuple[str, ...]):
         ]
         return Categories([*self, *new])
 
+    def find(self, name: str) -> int | None:
+        """Like `place`, but for a word that a person typed: it may be a plural or a synonym."""
+        if (index := self.place(name)) is not None or category_key(name) in self._loose:
+            return index
+        key = re.sub(r"^(an?|the) ", "", category_key(name))
+        forms = [key, re.sub("ies$", "y", key), key.removesuffix("s"), key.removesuffix("es")]
+        forms += [_synonyms().get(form, form) for form in forms]
+        squeezed = {key.replace(" ", ""): self[own[0]] for key, own in self._loose.items()}
+        forms += [squeezed.get(form.replace(" ", ""), form) for form in forms]
+        return next((index for form in forms if (index := self.place(form)) is not None), None)
+
     def require(self, name: str) -> int:
-        """Like `place`, but an unknown name is an error that suggests the nearest."""
-        if (place := self.place(name)) is not None:
-            return place
-        near = difflib.get_close_matches(category_key(name), self._loose, n=3, cutoff=0.6)
-        near = near or difflib.get_close_matches(category_key(name), self._loose, n=1, cutoff=0)
-        choices = " or ".join(repr(self[index]) for key in near for index in self._loose[key])
-        raise InputError(f"this model has no category {name!r}; did you mean {choices}?")
+        """Like `find`, but an unknown name is an error that says what it may be a slip for."""
+        if (index := self.find(name)) is not None:
+            return index
+        key = category_key(name)
+        near = difflib.get_close_matches(key, self._loose, n=3, cutoff=0.8)
+        near = near or [
+            own for own in self._loose if _sound(own) == _sound(key) or key in own.split()
+        ]
+        if choices := " or ".join(repr(self[i]) for own in near[:3] for i in self._loose[own]):
+            raise InputError(f"this model has no category {name!r}; did you mean {choices}?")
+        listed = ", ".join(self) if len(self) <= 5 else "`sketchrnn info` lists them all"
+        raise InputError(f"this model has no category {name!r} ({listed})")
+
+
+@cache
+def _synonyms() -> dict[str, str]:
+    import tomllib
+
+    table = tomllib.loads(Path(__file__).with_name("synonyms.toml").read_text("utf-8"))
+    return {word: name for name, words in table.items() for word in words}
+
+
+def _sound(key: str) -> str:
+    """Equal for spellings that differ by a doubled letter, or by letters that sound alike."""
+    return re.sub(r"(.)\1+", r"\1", key.replace("ph", "f").translate(str.maketrans("kzy", "csi")))
 
 
 def _composed(name: str) -> str:

@@ -1,6 +1,7 @@
 """Fetching Quick, Draw! files from Google's bucket, with retries and resuming."""
 
 import http.client
+import shutil
 import time
 import urllib.error
 import urllib.parse
@@ -11,8 +12,8 @@ from pathlib import Path
 from typing import Any
 
 from sketchrnn.errors import InputError
-from sketchrnn.files import check_writable
-from sketchrnn.formats import registry
+from sketchrnn.files import check_output, locked
+from sketchrnn.formats.reading import Reader
 from sketchrnn.sketch.sketch import Sketch
 
 BASE_URL = "https://storage.googleapis.com/quickdraw_dataset/"
@@ -26,6 +27,7 @@ RETRY_WAITS = (0.5, 1, 2, 4, 8)  # seconds; the count starts again whenever byte
 
 OnProgress = Callable[[int, int | None], None]  # done and total: drawings if limited, else bytes
 
+_ELSEWHERE = "choose another folder, or add --force to replace it"
 _TIMEOUT = 30
 _BLOCK = 1 << 16
 
@@ -37,10 +39,12 @@ def download(
     limit: int | None = None,
     base_url: str = BASE_URL,
     on_progress: OnProgress = lambda done, total: None,
+    force: bool = False,
 ) -> Path:
     """Returns the file. It gets its final name only once it is whole and its drawings read.
 
-    `category` must be spelt as Google does. A file that already holds what is asked for is kept.
+    `category` must be spelt as Google does. A file that already holds what is asked for is kept,
+    and only `force` replaces one that holds anything but the start of it.
     """
     if kind not in KINDS:
         raise InputError(f"no kind is called {kind!r}; choose {', '.join(KINDS)}")
@@ -50,18 +54,26 @@ def download(
         raise InputError(f"{base_url}: the address must begin with http:// or https://")
     url = f"{base_url.rstrip('/')}/{KINDS[kind].format(urllib.parse.quote(category, safe=''))}"
     target = folder / (urllib.parse.quote(category, safe=" ") + Path(KINDS[kind]).suffix)
-    check_writable(target)
-    transfer = _Transfer(url, target, kind, limit, on_progress)
+    check_output(target, force=force)
+    held = _first_drawing(target, target) if target.exists() else None
+    other = held and target.suffix == ".ndjson" and (held.times is not None) != (kind == "raw")
+    if other and not force:
+        raise InputError(f"{target}: holds another kind than {kind}; {_ELSEWHERE}")
+    with locked(target):
+        _retried(_Transfer(url, target, kind, limit, on_progress, force), url)
+    return target
+
+
+def _retried(transfer: "_Transfer", url: str) -> None:
     failures = 0
     while True:
         before = transfer.size()
         try:
             transfer.run()
-            return target
+            return
         except (OSError, http.client.HTTPException) as error:
-            final = (
-                isinstance(error, urllib.error.HTTPError) and error.code < 500 and error.code != 429
-            )
+            status = error.code if isinstance(error, urllib.error.HTTPError) else 500
+            final = status < 500 and status not in (408, 429)
             failures = 0 if transfer.size() > before else failures
             if final or failures == len(RETRY_WAITS):
                 raise InputError(f"{url}: {error}") from error
@@ -73,9 +85,16 @@ class _Transfer:
     """One file on its way. What has arrived waits in a hidden file, beside the server's tag."""
 
     def __init__(
-        self, url: str, target: Path, kind: str, limit: int | None, on_progress: OnProgress
+        self,
+        url: str,
+        target: Path,
+        kind: str,
+        limit: int | None,
+        on_progress: OnProgress,
+        force: bool,
     ) -> None:
         self._url, self._target, self._limit, self._on_progress = url, target, limit, on_progress
+        self._force = force
         self._part = target.with_name(f".{target.name}.{kind}.part")
         self._tag = self._part.with_suffix(".tag")
 
@@ -85,6 +104,13 @@ class _Transfer:
     def run(self) -> None:
         with self._open() as response:
             start = self.size() if response.status == http.HTTPStatus.PARTIAL_CONTENT else 0
+            if (
+                start
+                and self._tag.exists()
+                and self._tag.read_text() != response.headers.get("ETag", "")
+            ):
+                self._part.unlink()  # a server may ignore If-Range, and send part of another file
+                raise ConnectionError("the file changed on the server")
             total = None if response.length is None else start + response.length
             if self._already_there(total):
                 return
@@ -92,6 +118,10 @@ class _Transfer:
             self._receive(response, start, total)
         self._tag.unlink()
         self._check()
+        if self._target.exists():
+            if not self._force and not _begins_with(self._part, self._target):
+                raise InputError(f"{self._target}: holds other drawings; {_ELSEWHERE}")
+            shutil.copymode(self._target, self._part)
         self._part.replace(self._target)
 
     def _open(self) -> Any:
@@ -107,7 +137,7 @@ class _Transfer:
         )
 
     def _already_there(self, total: int | None) -> bool:
-        if not self._target.exists():
+        if self._force or not self._target.exists():
             return False
         if self._limit is None:
             return self._target.stat().st_size == total
@@ -131,11 +161,17 @@ class _Transfer:
 
     def _check(self) -> None:
         """A proxy or a sign-in page can answer with anything, and call it success."""
-        try:
-            with self._part.open("rb") as part:
-                first = next(registry.find(self._target, registry.READERS).load().read(part), None)
-        except (InputError, UnicodeDecodeError):
-            first = None
-        if not isinstance(first, Sketch):
+        if not _first_drawing(self._part, self._target):
             self._part.unlink()
             raise InputError(f"{self._url}: the server sent something other than drawings")
+
+
+def _first_drawing(path: Path, name: Path) -> Sketch | None:
+    with path.open("rb") as file:
+        first = next(Reader().stream(file, name, str(name)), None)
+    return first if isinstance(first, Sketch) else None
+
+
+def _begins_with(whole: Path, start: Path) -> bool:
+    with whole.open("rb") as new, start.open("rb") as old:
+        return all(new.read(len(block)) == block for block in iter(lambda: old.read(_BLOCK), b""))

@@ -1,8 +1,15 @@
-"""Setting environment variables for a library that reads them as it loads, and only for it."""
+"""The environment: our cache folder, and variables for a library that reads them as it loads."""
 
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
+
+
+def cache_folder() -> Path:
+    import platformdirs
+
+    return Path(os.environ.get("SKETCHRNN_CACHE") or platformdirs.user_cache_dir("sketchrnn"))
 
 
 @contextmanager

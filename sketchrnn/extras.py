@@ -7,6 +7,7 @@ from sketchrnn.errors import InputError
 
 _MODULES = {
     "train": ("keras", "tensorflow", "tf2onnx", "tensorboard"),
+    "serve": ("fastapi", "uvicorn"),
     "plots": ("matplotlib",),
     "photos": ("torch", "transformers"),
 }

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from sketchrnn.files import PathLike
+from sketchrnn.files import MODEL_SUFFIXES, PathLike
 from sketchrnn.inference.magenta import MagentaDecoder
 from sketchrnn.inference.model import Model
 from sketchrnn.spec.archive import open_archive
@@ -22,4 +22,4 @@ def load(path: PathLike | None = None) -> Model:
 
 
 def is_model_file(path: Path) -> bool:
-    return path.name.lower().endswith((".sketchrnn", ".gen.json", ".gen.js"))
+    return path.name.lower().endswith(MODEL_SUFFIXES)

@@ -13,10 +13,10 @@ class Bucket(BaseHTTPRequestHandler):
         server, wanted = self.server, self.headers.get("Range")
         server.requests.append((self.path, wanted))
         fault = server.faults.pop(0) if server.faults else None
-        if fault in (404, 503):
+        if fault in (404, 408, 503):
             self.send_error(fault)
             return
-        resumed = wanted and self.headers.get("If-Range") == server.tag
+        resumed = wanted and (server.careless or self.headers.get("If-Range") == server.tag)
         body = server.body[int(wanted[6:-1]) if resumed else 0 :]
         self.send_response(206 if resumed else 200)
         self.send_header("Content-Length", str(len(body)))

@@ -52,6 +52,7 @@ def bucket(cli, monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     server = ThreadingHTTPServer(("127.0.0.1", 0), Bucket)
     server.body, server.tag, server.faults, server.requests = FILE, '"1"', [], []
+    server.careless = False  # whether it ignores If-Range
     server.hung_up = threading.Event()
     server.address = f"http://127.0.0.1:{server.server_port}"
     server.get = lambda *more: cli("download", *more, "-o", "got", "--base-url", server.address)

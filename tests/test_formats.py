@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 from strategies import byte_sketches, sketches
@@ -18,10 +18,15 @@ from strategies import byte_sketches, sketches
 import sketchrnn
 from sketchrnn import InputError, Sketch
 from sketchrnn.formats import registry
-from sketchrnn.formats.writing import write_each
+from sketchrnn.formats.page import PageOptions
+from sketchrnn.formats.writing import Output
+from sketchrnn.sketch.batch import Batch
+from sketchrnn.sketch.render import render
 
 LINE = '{"word": "cat", "drawing": [[[0, 10, 20], [5, 0, 5]], [[7], [9]]]}'
 DRAWING = Sketch([[(0, 5), (10, 0), (20, 5)], [(7, 9)]])
+POINTS = [stroke.tolist() for stroke in DRAWING.strokes]
+OFFSETS = [(0, 5, 0), (10, -5, 0), (10, 5, 1), (-13, 4, 1)]
 AWKWARD_WORDS = ["<b>&", "=1+1", "../x", 'a,"b"', "'=x", "猫"]
 
 
@@ -45,8 +50,6 @@ def scratch(tmp_path_factory):
 @given(sketch=sketches)
 def test_any_coordinates_go_there_and_back(scratch, name, sketch):
     (back,) = round_trip(scratch, name, [sketch])
-    if name == "a.svg":  # which has no way to say that the pen rested
-        sketch = Sketch([s[np.r_[True, np.diff(s, axis=0).any(axis=1)]] for s in sketch.strokes])
     assert back == sketch
 
 
@@ -82,6 +85,19 @@ def test_a_damaged_file_reads_or_raises_input_error(scratch, extension, place, j
         ("a.json", json.dumps([json.loads(LINE)], indent=2)),
         ("a.json", json.dumps(json.loads(LINE), indent=2)),
         ("a.json", "[[[0,10,20],[5,0,5]],[[7],[9]]]"),
+        ("a.json", "[[[0,5],[10,0],[20,5]],[[7,9]]]"),
+        ("a.json", json.dumps([[{"x": x, "y": y} for x, y in s] for s in POINTS])),
+        (
+            "a.json",
+            json.dumps([{"points": [{"x": x, "y": y, "time": 1} for x, y in s]} for s in POINTS]),
+        ),
+        (
+            "a.json",
+            json.dumps([{"dx": x, "dy": y, "pen": "up" if up else "down"} for x, y, up in OFFSETS]),
+        ),
+        ("a.json", json.dumps([[x, y, 1 - up, up, 0] for x, y, up in OFFSETS] + [[0, 0, 0, 0, 1]])),
+        ("a.json", json.dumps(OFFSETS)),
+        ("a.jsonl", '{"word": 64, "drawing": {"x": [[0, 10, 20], [7]], "y": [[5, 0, 5], [9]]}}'),
         ("a.json", "[[[[0,10,20],[5,0,5]],[[7],[9]]]]"),
         ("a.csv", '\ufeffWord;Drawing\r\ncat;"[[[0,10,20],[5,0,5]],[[7],[9]]]"\r\n;\r\n'),
         ("a.inkml", "<ink><trace>0 5,'10'-5,\"0\"10</trace><trace>7 9</trace></ink>"),
@@ -111,6 +127,7 @@ def test_files_as_people_save_them(tmp_path, name, content):
         ("a.ndjson.gz", LINE, "gzip"),
         ("a.ndjson.gz", gzip.compress(b"1" * 20_000_000), "longer than"),
         ("a.bin", b"\0" * 10 + b"\1\0\0\0\0\1\0\3\0\1", "drawing 1: the file is cut off"),
+        ("a.json", "[[[0,1],[5,9]],[[7,2],[9,4]]]", "could be"),
         ("a.csv", "x,y\n1,2", "`drawing`"),
         ("cat.npz", "\n<!DOCTYPE html><html>", "web page.*https://storage.googleapis.com"),
         ("a.npz", b"PK\3\4 and no more", "cut off"),
@@ -167,9 +184,13 @@ def test_npz_is_what_magenta_loads(tmp_path):
     ("names", "words"),
     [
         (["cat/1.svg", "dog/rex.svg"], ["cat", "dog"]),
-        (["cat_1.svg", "cat 2.svg", "hot_dog (1).svg"], ["cat", "cat", "hot_dog"]),
+        (["cat 1.svg", "cat_2.svg", "hot_dog (1).svg"], ["cat", "cat", "hot_dog"]),
         (["felix.svg", "tom.svg"], ["pets", "pets"]),
         (["1.svg", "2.svg", ".hidden/3.svg"], ["pets", "pets"]),
+        (["drawing-1.svg", "drawing-2.svg", "tall.json"], ["pets"] * 3),
+        (["take_1.svg", "take_2.svg"], ["pets"] * 2),
+        (["R1_0001.bin", "R2_0001.npz"], ["R1", "R2"]),
+        (["caf\udce9/1.svg"], ["caf\\xe9"]),
         (["owl/part_1.json", "7.bin"], ["7", "owl"]),
         (["more/owl.bin.gz", "t-shirt.full.npz"], ["owl", "t-shirt"]),
     ],
@@ -193,11 +214,164 @@ def test_csv_holds_no_formula_and_svg_no_control_character(tmp_path):
     assert ElementTree.parse(tmp_path / "a.svg").findtext(".//{*}text") == "a\ufffdb"
 
 
-def test_a_file_each_stays_in_its_folder_and_overwrites_nothing(tmp_path):
+@pytest.mark.parametrize("kind", ["svg", "bin"])
+def test_a_file_each_stays_in_its_folder_and_overwrites_nothing(tmp_path, kind):
     for _ in range(2):
-        write_each([Sketch(DRAWING.strokes, word) for word in AWKWARD_WORDS], tmp_path / "out")
+        drawings = [Sketch(DRAWING.strokes, word) for word in AWKWARD_WORDS]
+        Output(Path(f"a.{kind}"), PageOptions()).to_folder(drawings, tmp_path / "out")
     files = [path for path in tmp_path.rglob("*") if path.is_file()]
     assert [path.parent for path in files] == [tmp_path / "out"] * 2 * len(AWKWARD_WORDS)
+
+
+labels = st.sampled_from([*AWKWARD_WORDS, "R1", "r1", "7", "a_0001", "con", "50%", "a.b", "-"]) | (
+    st.text(st.characters(exclude_categories=["Cs", "Mn", "Mc"]), min_size=1, max_size=8)
+    .map(str.strip)
+    .filter(bool)
+)
+values = (
+    st.none()
+    | st.booleans()
+    | st.integers(-(2**63), 2**63)
+    | st.text(max_size=5)
+    | st.lists(st.integers(0, 9), max_size=2)
+)
+records = st.dictionaries(st.sampled_from(["key_id", "countrycode", "timestamp", "Pupil"]), values)
+HOLD_FIELDS = ["ndjson", "json", "csv", "npz", "svg", "inkml"]
+
+
+@pytest.mark.parametrize("second", [*HOLD_FIELDS, "bin"])
+@pytest.mark.parametrize("first", HOLD_FIELDS)
+@settings(max_examples=6)
+@given(st.lists(st.tuples(byte_sketches, labels, records, st.booleans()), min_size=1, max_size=3))
+def test_every_pair_of_formats_keeps_strokes_labels_and_fields(
+    tmp_path_factory, first, second, drawn
+):
+    originals, folder = [], tmp_path_factory.mktemp("pair")
+    for sketch, word, info, traced in drawn:
+        originals.append(Sketch(sketch.strokes, word, info=info))
+        originals[-1].traced = traced
+
+    def summary(sketches):
+        fields = second != "bin"
+        rows = [
+            (s.word, s.ends, s.points.tolist(), fields and (s.traced, sorted(s.info.items())))
+            for s in sketches
+        ]
+        return sorted(map(repr, rows))
+
+    between = originals[:1] if first == "inkml" else originals
+    back = round_trip(folder, f"all.{first}", between)
+    assert back == between
+    Output(Path(f"a.{second}"), PageOptions()).to_folder(back, folder / "each")
+    assert summary(sketchrnn.read(folder / "each")) == summary(between)
+
+
+@pytest.mark.parametrize("name", ["a.ndjson", "a.json", "a.csv", "a.inkml"])
+def test_times_and_symbols_are_kept_and_an_empty_stroke_shifts_no_symbol(tmp_path, name):
+    strokes = [[[0, 9], [0, 9], [0, 16.5]], [[], [], []], [[7], [9], [40]]]
+    line = {"drawing": strokes, "symbols": [{"label": "dot", "strokes": [1, 2]}]}
+    (back,) = round_trip(tmp_path, name, read_from(tmp_path, "in.ndjson", json.dumps(line)))
+    assert back.times.tolist() == [0, 16.5, 40]
+    assert [(symbol.label, symbol.strokes) for symbol in back.info["symbols"]] == [("dot", [1])]
+
+
+def test_bin_keeps_googles_fields_and_what_a_format_loses_is_said_once(tmp_path):
+    info = {"key_id": "5152802093400064", "countrycode": "NZ", "recognized": False}
+    info["timestamp"] = "2017-03-01 20:41:36 UTC"
+    notes = []
+    sketchrnn.write(
+        Sketch(DRAWING.strokes, "owl", info=info), tmp_path / "owl.bin", on_note=notes.append
+    )
+    assert (next(sketchrnn.read(tmp_path / "owl.bin")).info, notes) == (info, [])
+    large = Sketch(DRAWING.transformed(50).strokes, "cat", info={"pupil": "Ann"})
+    large.times = np.arange(4.0)
+    sketchrnn.write([large] * 9, tmp_path / "owl.bin", on_note=notes.append)
+    (note,) = notes
+    assert [note.count(lost) for lost in ("pen times", "coordinates", "`word`", "`pupil`")] == [
+        1
+    ] * 4
+
+
+def test_sketches_do_not_share_their_info():
+    first, second = Sketch([[(0, 0)]]), Sketch([[(0, 0)]])
+    first.info["key_id"] = "x"
+    first.transformed(2).info["key_id"] = "y"
+    assert (first.info, second.info) == ({"key_id": "x"}, {})
+
+
+def test_the_largest_grid_reads_back(tmp_path, model):
+    cats = model.generate("cat", 4, seed=0) * 2500
+    assert round_trip(tmp_path, "a.svg", cats) == cats
+
+
+@pytest.mark.parametrize(
+    ("first_row", "points"),
+    [
+        ((0, 0), [(0, 0), (-4, 5)]),
+        ((6, 1), [(6, 1), (2, 6)]),
+        ((-3, 1), [(0, 0), (-3, 1), (-7, 6)]),
+        ((3, 1), [(0, 0), (3, 1), (-1, 6)]),
+    ],
+)
+def test_the_first_row_of_offsets_is_a_line_only_where_it_cannot_be_a_position(
+    tmp_path, first_row, points
+):
+    rows = np.array([[*first_row, 0], [-4, 5, 1]], np.int16)
+    np.savez(tmp_path / "a.npz", train=rows[None])
+    np.save(tmp_path / "b.npy", rows)
+    np.save(
+        tmp_path / "c.npy", np.array([[*first_row, 1, 0, 0], [-4, 5, 0, 1, 0], [0, 0, 0, 0, 1]])
+    )
+    assert list(sketchrnn.read(tmp_path)) == [Sketch([points])] * 3
+
+
+@pytest.mark.parametrize("levels", [np.uint8(255), np.float32(1)])
+def test_googles_bitmaps_are_traced(tmp_path, house, model, levels):
+    bitmap = render(Batch.of([house]), 28).reshape(1, 784) / 255 * levels
+    np.save(tmp_path / "full_numpy_bitmap_house.npy", bitmap.astype(levels.dtype).repeat(2, axis=0))
+    found = list(sketchrnn.read(tmp_path))
+    assert [(s.word, s.traced, model.recognize(s)[0].word) for s in found] == [
+        ("house", True, "house")
+    ] * 2
+
+
+@pytest.mark.parametrize(
+    ("body", "strokes"),
+    [
+        ("<trace>#10 #1F,#20 #2F</trace>", [[(16, 31), (32, 47)]]),
+        (
+            '<trace xml:id="a" continuation="begin">1 2</trace>'
+            '<trace continuation="end" priorRef="#a">5 6</trace>',
+            [[(1, 2), (5, 6)]],
+        ),
+        (
+            '<definitions><trace xml:id="t">1 2,3 4,5 6,7 8</trace><trace>9 9</trace></definitions>'
+            '<traceView traceDataRef="#t" from="2" to="3"/>',
+            [[(3, 4), (5, 6)]],
+        ),
+        (
+            '<definitions><context xml:id="a"><traceFormat><channel name="X"/>'
+            '<channel name="Y" orientation="-ve"/></traceFormat></context><context xml:id="b">'
+            '<inkSource><traceFormat><channel name="F"/><channel name="X"/><channel name="Y"/>'
+            '</traceFormat><channelProperty channel="X" name="resolution" value="1"/>'
+            '<channelProperty channel="Y" name="resolution" value="2"/></inkSource></context>'
+            '</definitions><trace contextRef="#a">1 2</trace><trace contextRef="#b">9 1 8</trace>',
+            [[(1, -2)], [(1, 4)]],
+        ),
+    ],
+)
+def test_inkml_follows_its_standard(tmp_path, body, strokes):
+    (sketch,) = read_from(
+        tmp_path, "a.xml", f'<ink><annotation type="label">x</annotation>{body}</ink>'
+    )
+    assert (sketch, sketch.word) == (Sketch(strokes), "x")
+
+
+def test_a_file_of_which_nothing_can_be_read_gets_one_line(tmp_path):
+    (tmp_path / "a.json").write_text(json.dumps([{"drawing": "?"}] * 66))
+    errors = []
+    assert list(sketchrnn.read(tmp_path, on_error=errors.append)) == []
+    assert ["none of its 66 records" in str(error) for error in errors] == [True]
 
 
 def test_a_failed_write_leaves_the_old_file(tmp_path):

@@ -14,10 +14,11 @@ from strategies import batches, byte_sketches
 
 import sketchrnn
 from sketchrnn import Gallery, Sketch
+from sketchrnn.raster import edges
 from sketchrnn.search import descriptors, drawing_indexing, drawing_vectors, methods, store
 from sketchrnn.search.indexing import index
 from sketchrnn.search.outlines import Outlines
-from sketchrnn.sketch import augment, photo
+from sketchrnn.sketch import augment
 from sketchrnn.sketch.batch import Batch
 from sketchrnn.sketch.measure import chamfer, resample
 from sketchrnn.sketch.prepare import normalise
@@ -154,7 +155,7 @@ def test_the_pseudo_sketch_keeps_the_subject_and_canny_the_background_too(cli, t
 def test_real_photos_and_real_drawings_are_told_apart(data):
     def share(pattern, step):
         files = sorted(data.glob(pattern))[::step]
-        return np.mean([photo.is_photo(np.asarray(Image.open(f).convert("RGB"))) for f in files])
+        return np.mean([edges.is_photo(np.asarray(Image.open(f).convert("RGB"))) for f in files])
 
     assert share("scans/*", 1) == share("tuberlin/*/*", 40) == 0
     assert share("photos/*/*", 25) > 0.9
@@ -248,6 +249,7 @@ def test_shapes_and_drawings_need_neither_pytorch_nor_tensorflow(photos, drawing
     script = """
 import sys
 import sketchrnn
+from sketchrnn.raster import edges
 from sketchrnn.search.indexing import index
 model = sketchrnn.load()
 for folder, method in (("photos", "sift"), ("drawings", None)):

@@ -1,12 +1,18 @@
+import gzip
+
+import cv2
 import numpy as np
 import pytest
+from PIL import Image
 
 import sketchrnn
 from sketchrnn import InputError, Sketch
-from sketchrnn.sketch.measure import chamfer
+from sketchrnn.search.pictures import load_picture
+from sketchrnn.sketch.measure import chamfer, resample
 
 LINE = '<path d="M10 20 L30 40" stroke="black"/>'
-OTHER = 'd="M0 0 L99 0" stroke="black"'
+OTHER = 'd="M50 60 L95 70" stroke="black"'
+PEN = 'fill="none" stroke="black" stroke-linecap="round"'
 
 
 @pytest.fixture
@@ -32,11 +38,24 @@ def parse(tmp_path):
             '<path transform="matrix(1 0 0 1 1 0)" d="M0 0L4 1"/></g></g>',
             [[(10, 2), (8, 10)]],
         ),
-        (  # as potrace writes it
-            '<g transform="translate(0,100) scale(0.1,-0.1)" fill="#000" stroke="none">'
-            '<path d="M100 900 l500 0 0 -200z"/></g>',
+        (
+            '<g transform="translate(0,100) scale(0.1,-0.1)"><path d="M100 900 l500 0 0 -200z"/></g>',
             [[(10, 10), (60, 10), (60, 30), (10, 10)]],
         ),
+        (
+            '<svg x="10" y="20" width="50" height="50" viewBox="0 0 10 10"><path d="M2 2L8 4"/></svg>',
+            [[(20, 30), (50, 40)]],
+        ),
+        (
+            '<path d="M10 50L30 50" transform="scale(-1 1)" transform-origin="center"/>',
+            [[(90, 50), (70, 50)]],
+        ),
+        (
+            '<switch><path requiredExtensions="x" d="M1 1h5"/><path d="M2 2h5"/><path d="M3 3h5"/></switch>',
+            [[(2, 2), (7, 2)]],
+        ),
+        ('<path d="none"/><path d="M4 4Q NaN NaN"/><path d="M0 0L5 5C1 2 3"/>', [[(0, 0), (5, 5)]]),
+        ('<g transform="matrix(1 2)"><path d="M1 1h5"/></g><circle r="wide"/>', [[(1, 1), (6, 1)]]),
         (
             '<defs><path id="p" d="M0 0L1 1"/></defs><use xlink:href="#p" x="5"/>'
             '<use href="#p" transform="scale(2)" y="1"/><use href="other.svg#p"/>',
@@ -50,7 +69,7 @@ def parse(tmp_path):
     ],
 )
 def test_shapes_and_transforms(parse, body, strokes):
-    found, expected = parse(body), Sketch(strokes)
+    found, expected = parse(f"<g {PEN}>{body}</g>"), Sketch(strokes)
     assert found.ends == expected.ends
     np.testing.assert_allclose(found.points, expected.points, atol=1e-9)
 
@@ -68,7 +87,14 @@ def test_round_shapes_under_a_skew(parse, shape):
     turn = np.linspace(0, 2 * np.pi, 400)
     x, y = 50 * np.cos(turn), 50 * np.sin(turn)
     expected = Sketch([np.column_stack([x + y * np.tan(np.radians(40)), y])])
-    assert chamfer(parse(f'<g transform="skewX(40)">{shape}</g>'), expected, 0.1) < 0.1
+    assert (
+        chamfer(
+            parse(f'<g transform="skewX(40)">{shape}</g>', 'viewBox="-99 -99 198 198"'),
+            expected,
+            0.1,
+        )
+        < 0.1
+    )
 
 
 @pytest.mark.parametrize(
@@ -85,6 +111,17 @@ def test_round_shapes_under_a_skew(parse, shape):
         '<rect width="100%" height="100%" fill="#fdf6e3"/>',
         '<rect width="10" height="10" fill="none"/><circle r="0"/><path/>',
         '<image href="missing.png"/><text>hello</text>',
+        '<rect width="100" height="100" rx="8" fill="rgb(255 255 255)" stroke="white"/>',
+        '<linearGradient id="g"><stop stop-color="#fed"/><stop offset="1" stop-color="#cdf"/>'
+        '</linearGradient><rect width="100" height="100" fill="url(#g)"/>',
+        '<rect width="100" height="100" fill="#444"/><rect x="5" y="5" width="60" height="60" fill="#fff"/>',
+        '<path d="M50 60L95 70" stroke="rgba(0,0,0,0)"/><path d="M150 60h40" stroke="black"/>',
+        f'<path {OTHER}/><path d="M45 59L99 71" stroke="white" stroke-width="9"/>',
+        f'<clipPath id="c"><rect width="40" height="40"/></clipPath><path clip-path="url(#c)" {OTHER}/>',
+        f'<mask id="m"><rect width="40" height="40" fill="#fff"/></mask><g mask="url(#m)"><path {OTHER}/></g>',
+        '<path stroke="#adf" stroke-width=".3" d="'
+        + "".join(f"M0 {y}H100" for y in range(5, 99, 9))
+        + '"/><path d="M8 0V100" stroke="pink"/>',
     ],
 )
 def test_what_does_not_show_is_left_out(parse, hidden):
@@ -111,10 +148,7 @@ MULTIPLYING = "".join(
     ("body", "cause"),
     [
         ("", "no visible lines"),
-        ('<path d="M0 0 L NaN 5"/>', "NaN"),
-        ('<path d="M0 0 L5 5 C1 2 3"/>', "malformed"),
-        (f'<g transform="matrix(1 2)">{LINE}</g>', "malformed"),
-        ('<circle r="wide"/>', "not a length"),
+        ('<path d="M0 0 L NaN 5"/>', "no visible lines"),
         ("<g>", "malformed or cut off"),
         ('<g id="a"><use href="#a"/></g>', "uses itself"),
         ("<g>" * 5000 + LINE + "</g>" * 5000, "nest more than 200"),
@@ -131,3 +165,72 @@ def test_bad_files_name_their_cause(parse, body, cause):
 def test_multiplying_entities_are_refused(parse):
     with pytest.raises(InputError, match="entities expand"):
         parse("&b;", head='<!DOCTYPE svg [<!ENTITY a "aaaa"><!ENTITY b "&a;&a;&a;">]>')
+
+
+def data_of(points):
+    return "M" + " ".join(f"{x:.2f},{y:.2f}" for x, y in points)
+
+
+def test_pieces_that_touch_are_one_stroke_in_the_pens_order(parse, house):
+    pieces = [data_of(s[i : i + 2]) for s in house.strokes for i in range(len(s) - 1)]
+    found = parse("".join(f'<path {PEN} d="{piece}"/>' for piece in pieces), 'width="auto"')
+    assert (found, found.traced) == (house, False)
+
+
+def test_a_sketchy_style_that_draws_everything_twice_is_read_once(parse, house):
+    rng, paths = np.random.default_rng(0), []
+    for stroke in house.strokes:
+        lines = [np.linspace(*stroke[i : i + 2], 4) for i in range(len(stroke) - 1) for _ in "12"]
+        curves = (data_of(line + rng.normal(0, 0.8, (4, 2))).replace(" ", "C", 1) for line in lines)
+        paths.append(f'<path {PEN} d="{" ".join(curves)}"/>')
+    found = parse("".join(paths), 'viewBox="0 0 400 400"')
+    assert (len(found.ends), found.traced) == (len(house.ends), False)
+    assert chamfer(found, house) < 1
+
+
+@pytest.mark.parametrize("colour", ["#1e1e1e", "white"])
+def test_a_pen_stroke_saved_as_a_filled_outline_gives_its_centre_line(parse, house, colour):
+    mask = np.zeros((1600, 1600), np.uint8)
+    cv2.polylines(mask, [(4 * s).astype(np.int32) for s in house.strokes], False, 255, 24)
+    outlines, _ = cv2.findContours(mask, cv2.RETR_LIST, cv2.CHAIN_APPROX_TC89_KCOS)
+    data = " ".join(data_of(outline[:, 0] / 4) for outline in outlines)
+    found = parse(f'<path fill="{colour}" d="{data}"/>', 'viewBox="0 0 400 400"')
+    assert found.traced
+    assert chamfer(found, house) < 1
+    assert len(resample(found, 1).points) < 1.1 * len(resample(house, 1).points)
+
+
+def test_a_solid_shape_gives_its_whole_outline_and_no_order(parse):
+    found = parse('<path d="M10 10H90V90"/>')
+    assert (found, found.traced) == (Sketch([[(10, 10), (90, 10), (90, 90), (10, 10)]]), True)
+
+
+def test_an_eraser_cuts_a_stroke(parse):
+    found = parse(
+        f'<path {PEN} d="M10 50H90"/><path d="M50 30V70" stroke="#fff" stroke-width="20"/>'
+    )
+    np.testing.assert_allclose(found.points, [(10, 50), (40, 50), (60, 50), (90, 50)], atol=0.5)
+    assert found.ends == (2, 4)
+
+
+@pytest.mark.parametrize("grid", ['stroke="black"', 'stroke="grey" stroke-width=".5"'])
+def test_a_calendars_lines_are_not_ruling(parse, grid):
+    lines = "".join(f"M4 {y}H96" for y in range(20, 90, 10))
+    assert len(parse(f'<path {PEN} d="M4 4H96V96H4Z"/><path {grid} d="{lines}"/>').ends) == 8
+
+
+def test_svgz_is_read(tmp_path):
+    (tmp_path / "a.svgz").write_bytes(gzip.compress(f"<svg>{LINE}</svg>".encode()))
+    assert list(sketchrnn.read(tmp_path)) == [Sketch([[(10, 20), (30, 40)]])]
+
+
+def test_a_gallery_picture_is_drawn_as_in_a_viewer_and_opens_no_other_file(tmp_path):
+    Image.new("RGB", (9, 9), "blue").save(tmp_path / "other.png")
+    (tmp_path / "a.svg").write_text(
+        '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 10 10"><clipPath id="c">'
+        '<rect width="5" height="10"/></clipPath><defs><rect id="r" width="10" height="10"/></defs>'
+        '<use href="#r" fill="red" clip-path="url(#c)"/>'
+        f'<image href="{tmp_path}/other.png" width="10" height="10"/></svg>'
+    )
+    picture = load_picture(tmp_path / "a.svg", 20)
+    assert [picture.getpixel((x, 9)) for x in (4, 15)] == [(255, 0, 0), (255, 255, 255)]

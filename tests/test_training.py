@@ -79,7 +79,9 @@ def test_rare_and_common_categories_both_come_out_right(trained):
 
 def test_the_run_shows_its_terms_and_leaves_curves_and_sheets(trained):
     path, log = trained
-    assert re.search(r"\d:\d\d:\d\d left, drawing step.*offset.*pen.*kl .*kl_weight", log)
+    assert re.search(r"Stage `drawing`.*step 1: offset.*pen.*kl .*kl_weight.*Kept for", log, re.S)
+    assert max(len(line) for line in log.splitlines() if "/" not in line) <= 80
+    assert re.search(r"Its samples are in\s+\S+step_\d+.png", log)
     left = checkpoint_path(path).parent
     assert list(left.glob("samples/*.png"))
     assert b"drawing/offset" in next(left.glob("curves/valid/events*")).read_bytes()
@@ -109,7 +111,7 @@ def test_a_new_category_is_added_and_the_old_are_kept(trained, folder, cli, tmp_
     sketchrnn.write(shapes("zigzag", 40), tmp_path / "new.ndjson")
     options = ["--from", trained[0], "--steps", 1000, "--recipe", folder / "recipe.toml"]
     result = cli("train", "new.ndjson", "-o", "more.sketchrnn", *options)
-    assert re.search(r"Recognising the 2 old categories.*% before.*% now", result.err)
+    assert re.search(r"Recognising the 2 old categories.*%\s+before.*%\s+now", result.err, re.S)
     model = sketchrnn.load(tmp_path / "more.sketchrnn")
     assert model.categories == ("box", "cross", "zigzag")
     for word in model.categories:
@@ -137,7 +139,7 @@ def test_a_killed_run_resumes_from_its_checkpoint(folder, cli, tmp_path):
         sketchrnn.train(others, tmp_path / "m.sketchrnn", resume=True)
 
     result = cli(*arguments, "--resume", "--steps", reached + 3)
-    assert f"drawing step {reached + 1}:" in result.err
+    assert f" step {reached + 1}:" in result.err
     model = sketchrnn.load(tmp_path / "m.sketchrnn")
     assert model.abilities == {"draw"}
     start = Sketch([[(0, 0), (90, 0), (90, 90)]])
@@ -213,7 +215,7 @@ def test_the_best_weights_are_written_not_the_last(folder, cli, tmp_path, monkey
     result = cli("train", folder / "drawings", "-o", "m.sketchrnn", *QUICK, "--steps", 100)
     losses = [
         float(x) + float(y)
-        for x, y in re.findall(r"validation.*offset (\S+)  pen (\S+)", result.err)
+        for x, y in re.findall(r"validation.*offset (\S+) pen (\S+)", result.err)
     ]
     (written,) = cli("evaluate", folder / "drawings", "--model", "m.sketchrnn", "--json").json()
     assert losses[-1] > min(losses) + 2
@@ -274,7 +276,7 @@ def test_a_new_decoder_keeps_the_recogniser_and_is_never_called_trained_too_soon
     (tmp_path / "r.toml").write_text("strokes_share = 0\nimage_share = 0\nnew_decoder = true")
     options = ["--from", RELEASED / "tiny.sketchrnn", "--recipe", "r.toml", "--size", "tiny"]
     log = cli("train", "own.ndjson", "-o", "m.sketchrnn", *options, "--minutes", 1e-4).err
-    assert "Using the CPU" in log
+    assert "Using the CPU" in " ".join(log.split())
     old, new = (ModelFile.load(p) for p in (RELEASED / "tiny.sketchrnn", tmp_path / "m.sketchrnn"))
     assert new.manifest.recipes[-1]["steps_done"] == {"drawing": 100}
     assert (new.manifest.sizes.blocks, new.manifest.calibration) == (1, old.manifest.calibration)
@@ -289,3 +291,10 @@ def test_the_committed_recipes_are_those_in_the_model(examples):
         Recipe(**{k: v for k, v in r.items() if k in Recipe.__struct_fields__}) for r in recorded
     ]
     assert make_recipes(examples.parent / "models/recognizer.toml")[5].minutes == runs[5].minutes
+
+
+def test_only_the_train_split_is_learnt_and_two_steps_are_not_called_trained(cli, tmp_path):
+    sketchrnn.write(shapes("box", 90) + shapes("zigzag", 10), tmp_path / "a.npz")
+    log = " ".join(cli("train", "a.npz", "-o", "m.sketchrnn", *QUICK, "--steps", 2).err.split())
+    assert "Training on 80 drawings of 1 category, validating on 10." in log
+    assert "NOT trained" in log and "Wrote" not in log

@@ -8,36 +8,29 @@ from typer import Argument, Option
 
 import sketchrnn
 from sketchrnn.formats.reading import only_recognized
-from sketchrnn.formats.registry import Lines
 
 from . import options
-from .console import Inputs, progress_bar, save, say
+from .console import progress_bar, say
+from .inputs import Inputs
+from .outputs import Destination
 
 
 def convert(
     files: options.Paths,
-    output: options.Output,
+    out: Destination,
+    inputs: Inputs,
     simplify: Annotated[
         bool, Option("--simplify", help="Apply Google's recipe: 0 to 255, few points.")
     ] = False,
-    lines: Annotated[
-        Lines | None,
-        Option(
-            help="What to trace in a picture: a drawing's ink, all of a photo's edges, or only its "
-            "subject's.",
-            show_default="ink or salient, by its look",
-        ),
-    ] = None,
     recognized_only: options.RecognizedOnly = False,
-    animate: options.Animate = False,
-    each: options.Each = "svg",
 ) -> None:
     """Convert drawings from one format to another, tracing pictures into strokes."""
-    with Inputs(output) as inputs:
-        sketches = inputs.read(*files, lines=lines)
+    out.prepare(1, inputs, files)
+    with inputs:
+        sketches = inputs.read(*files)
         if recognized_only:
             sketches = only_recognized(sketches, say)
-        save(map(sketchrnn.simplify, sketches) if simplify else sketches, output, each, animate)
+        out.save(map(sketchrnn.simplify, sketches) if simplify else sketches, by_source=True)
 
 
 def download(
@@ -48,6 +41,7 @@ def download(
     base_url: Annotated[
         str | None, Option(help="A mirror of the bucket.", show_default="Google's")
     ] = None,
+    force: options.Force = False,
 ) -> None:
     """Fetch Quick, Draw! drawings. Run it again to go on after an interruption."""
     from sketchrnn import download as bucket
@@ -57,5 +51,5 @@ def download(
     for name in names:
         with progress_bar() as advance:
             source = base_url or bucket.BASE_URL
-            path = bucket.download(name, output, kind, limit, source, partial(advance, name))
+            path = bucket.download(name, output, kind, limit, source, partial(advance, name), force)
         say(f"{path}: {path.stat().st_size / 1e6:.1f} MB")

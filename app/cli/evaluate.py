@@ -9,15 +9,19 @@ from typer import Option
 
 import sketchrnn
 from sketchrnn import extras
+from sketchrnn.environment import cache_folder, environment
+from sketchrnn.files import check_output
 from sketchrnn.inference import evaluation
 from sketchrnn.search.evaluation import SearchEvaluation, evaluate_search
 
 from . import options
-from .console import Inputs, print_json, printable, say
+from .console import print_json, printable, say
+from .inputs import Inputs
 
 
 def evaluate(
     paths: options.Paths,
+    inputs: Inputs,
     gallery: Annotated[
         Path | None, Option(help="Measure search instead, in this index of labelled folders.")
     ] = None,
@@ -28,14 +32,18 @@ def evaluate(
         bool, Option("--quick", help="Leave out the partly drawn and scrambled copies.")
     ] = False,
     plots: Annotated[Path | None, Option(help="A folder to write plots into.")] = None,
+    force: options.Force = False,
 ) -> None:
     """Measure a model on labelled drawings."""
     if method and not gallery:
         raise sketchrnn.InputError("--method is a way to search, so it needs --gallery")
     if plots:
         extras.require("plots", "plotting")
+        inputs.protect(plots, force)
+        for earlier in plots.glob("*.png"):
+            check_output(earlier, paths, force)
     judged = sketchrnn.load(model)
-    with Inputs() as inputs:
+    with inputs:
         if gallery:
             found = evaluate_search(sketchrnn.Gallery(gallery), judged, inputs.read(*paths), method)
             if names := found.unmatched_folders:
@@ -45,7 +53,8 @@ def evaluate(
             result = evaluation.evaluate(judged, inputs.read(*paths), quick)
             _show(result, _rows(result), json)
         if plots:
-            from .plots import plot_recognition, plot_search
+            with environment(MPLCONFIGDIR=str(cache_folder() / "matplotlib")):
+                from .plots import plot_recognition, plot_search
 
             if gallery:
                 plot_search(found, plots)

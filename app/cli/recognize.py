@@ -6,12 +6,15 @@ from typer import Option
 
 import sketchrnn
 
+from .. import records
 from . import options
-from .console import Inputs, print_json, printable
+from .console import numbered, print_json, printable, subject
+from .inputs import Inputs
 
 
 def recognize(
     files: options.Paths,
+    inputs: Inputs,
     top: Annotated[int, Option(help="How many guesses.")] = 5,
     unfinished: Annotated[
         bool, Option("--unfinished", help="Expect beginnings of drawings, as the pad does.")
@@ -21,12 +24,13 @@ def recognize(
 ) -> None:
     """Guess what each drawing is."""
     recognizer = sketchrnn.load(model)
-    with Inputs() as inputs:
-        sketches = inputs.read(*files)
-        for sketch, guesses in recognizer.recognize_all(sketches, top, unfinished=unfinished):
+    with inputs:
+        results = recognizer.recognize_all(inputs.read(*files), top, unfinished=unfinished)
+        for sketch, guesses, number in numbered(results):
             if json:
-                listed = [{"word": word, "p": round(p, 6)} for word, p in guesses]
-                print_json({"source": sketch.source, "guesses": listed, "unknown": guesses.unknown})
+                print_json(records.recognition(sketch, guesses, number))
             else:
-                text = ", ".join(f"{word} {p:.0%}" for word, p in guesses)
-                print(printable(f"{sketch.source}: {'(not sure) ' * guesses.unknown}{text}"))
+                text = "(not sure) " * guesses.unknown + ", ".join(
+                    f"{w} {p:.0%}" for w, p in guesses
+                )
+                print(printable(f"{subject(sketch, number)}: {text}"))

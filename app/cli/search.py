@@ -1,24 +1,33 @@
 """The commands for matching pictures and drawings: index and search."""
 
+import stat
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
 import sketchrnn
-from sketchrnn import InputError, Match, Matches
-from sketchrnn.files import check_writable
+from sketchrnn import InputError, Matches
+from sketchrnn.files import check_output, is_read_only
 from sketchrnn.search import methods, store
 
+from .. import records
 from . import options
-from .console import Inputs, print_json, printable, progress_bar, say
+from .console import numbered, print_json, printable, progress_bar, say, subject
+from .inputs import Inputs
+from .outputs import Look
 
 _TAGS_SHOWN = 5
 
 
 def index(
-    paths: Annotated[list[Path], Argument(help="Pictures, files of drawings, or folders of them.")],
     output: Annotated[Path, Option("-o", "--output", help="The index to make or update.")],
+    paths: Annotated[
+        list[Path] | None, Argument(help="Pictures, files of drawings, or folders of them.")
+    ] = None,
+    forget: Annotated[
+        list[Path] | None, Option(help="A file or folder to take out of the index.", readable=False)
+    ] = None,
     method: options.Method = None,
     pairs: Annotated[
         Path | None, Option(help="Learn to find the very object from sketches/ and photos/ here.")
@@ -28,30 +37,37 @@ def index(
         str | None,
         Option(help="A vision-language model: a hub name or a folder.", show_default="SigLIP"),
     ] = None,
+    force: options.Force = False,
     model: options.ModelPath = None,
 ) -> None:
     """Index pictures and drawings for search. Run again, it handles only what has changed."""
-    from sketchrnn.search.descriptor_table import check_replaceable, write_table
+    from sketchrnn.search.descriptor_table import check_table, write_table
 
     if pairs and method not in (None, methods.LEARNT):
         raise InputError(f"--pairs makes the method {methods.LEARNT}; leave --method out")
     # Mistakes are told before the minutes of work, not after.
-    for path in paths:
+    for path in paths or ():
         path.stat()
     if csv:
-        check_replaceable(csv)
-    check_writable(output)
+        check_table(csv, force)
+    if not paths and not forget:
+        raise InputError("give pictures, files of drawings or folders to index")
+    check_output(output, force=force)
+    if force and is_read_only(output):
+        output.chmod(output.stat().st_mode | stat.S_IWUSR)
     if output.exists():
         with store.opened(output):
             pass
     with Inputs() as inputs, progress_bar() as advance:
         summary = sketchrnn.index(
-            paths,
+            paths or [],
             output,
             sketchrnn.load(model),
             method=method,
             learnt=sketchrnn.learn_pairs(pairs, model, advance) if pairs else None,
             embedder=embedder,
+            forget=forget or (),
+            without=[csv] if csv else (),
             on_progress=advance,
         )
         for problem in summary.problems:
@@ -68,6 +84,8 @@ def index(
 
 def search(
     files: Annotated[list[Path], Argument(help="Drawings or photos to look for.", readable=False)],
+    inputs: Inputs,
+    look: Look,
     gallery: options.GalleryPath = None,
     method: options.Method = None,
     top: Annotated[int, Option(help="How many matches.")] = 10,
@@ -76,6 +94,7 @@ def search(
     sheet: Annotated[
         Path | None, Option("-o", "--output", help="A contact sheet to write.")
     ] = None,
+    force: options.Force = False,
     model: options.ModelPath = None,
 ) -> None:
     """Find the pictures and drawings that match each query."""
@@ -86,40 +105,34 @@ def search(
     recognizer, held = sketchrnn.load(model), sketchrnn.Gallery(gallery)
     for line in held.advice(recognizer):
         say(f"note: {line}")
-    results = []
-    with Inputs() as inputs:
-        for sketch, matches in held.search_all(recognizer, inputs.read(*files), top, text, method):
+    results, page = [], look.options()
+    if sheet:
+        check_output(sheet, held.contents.paths, force)
+        inputs.protect(sheet, force)
+    with inputs:
+        found = held.search_all(recognizer, inputs.read(*files), top, text, method)
+        for sketch, matches, number in numbered(found):
             if matches.unknown:
                 say(f"{sketch.source}: {matches.by_shape}; ranking by shape")
             if json:
-                print_json({"source": sketch.source, **_fields(matches)})
+                print_json(records.search(sketch, matches, number))
             elif not sheet:
-                print("\n".join(map(printable, [sketch.source, *_lines(matches)])))
+                print("\n".join(map(printable, [subject(sketch, number), *_lines(matches)])))
             if sheet:
                 results.append((sketch, matches))
                 check_sheet(sheet, len(results) * len(matches))
         if sheet:
-            write_sheet(held, results, sheet)
+            write_sheet(held, results, sheet, page)
         if held.credit:
             say(held.credit)
 
 
-def _fields(matches: Matches) -> dict[str, object]:
-    def listed(match: Match) -> dict[str, object]:
-        path, number, word = match.item
-        drawing = {"number": number, "word": word} if number else {}
-        return {"path": str(path), "score": round(match.score, 6), **drawing}
-
-    tags = [{"word": word, "p": round(p, 6)} for word, p in matches.tags]
-    fields = {"matches": list(map(listed, matches)), "unknown": matches.unknown}
-    return fields | ({"tags": tags} if tags else {})
-
-
 def _lines(matches: Matches) -> list[str]:
-    lines = [
-        f"  {score:.3f}  {path}" + (f", drawing {number} ({word})" if number else "")
-        for (path, number, word), score in matches
-    ]
+    lines = []
+    for item, score in matches:
+        drawing = f", drawing {item.number} ({item.word})" if item.number else ""
+        titled = not item.number and item.name != item.path.stem
+        lines.append(f"  {score:.3f}  {f'{item.name}  ' * titled}{item.path}{drawing}")
     if tags := [f"{word} {p:.0%}" for word, p in matches.tags[:_TAGS_SHOWN] if p >= 0.005]:
         lines.append(f"  tags: {', '.join(tags)}")
     return lines

@@ -8,16 +8,19 @@ from typer import Exit, Option
 import sketchrnn
 from sketchrnn.spec.config import PRESETS
 from sketchrnn.spec.model_file import model_path
+from sketchrnn.training.checkpoint import checkpoint_path
 from sketchrnn.training.recipe import DEFAULT_MINUTES, make_recipes
 from sketchrnn.training.reporting import DivergedError
 
 from . import options
-from .console import Inputs, say
+from .console import say
+from .inputs import Inputs
 
 
 def train(
     paths: options.Paths,
     output: Annotated[Path, Option("-o", "--output", help="The model file to write.")],
+    inputs: Inputs,
     minutes: Annotated[
         float | None, Option(help="How long to train.", show_default=f"{DEFAULT_MINUTES:g}")
     ] = None,
@@ -38,6 +41,7 @@ def train(
     ] = False,
     recognized_only: options.RecognizedOnly = False,
     seed: options.Seed = None,
+    force: options.Force = False,
 ) -> None:
     """Train a model on labelled drawings."""
     settings = make_recipes(
@@ -50,10 +54,13 @@ def train(
         recognized_only=recognized_only or None,
     )
     for path in (*paths, *(valid or ()), model_path(base)):
-        path.stat()  # a mistyped path should not have to wait for TensorFlow, or cost a whole run
+        if str(path) != "-":  # a mistyped path should not wait for TensorFlow, or cost a whole run
+            path.stat()
     from .progress import TrainingProgress
 
-    with Inputs() as inputs, TrainingProgress() as progress:
+    run_folder = checkpoint_path(output).parent
+    inputs.protect(run_folder if run_folder.is_dir() else None, force)
+    with inputs, TrainingProgress() as progress:
         try:
             sketchrnn.train(
                 inputs.read(*paths),
@@ -63,6 +70,7 @@ def train(
                 base=base,
                 resume=resume,
                 reporter=progress,
+                force=force,
             )
         except KeyboardInterrupt:
             say("Stopped. The same command with --resume goes on from the last checkpoint.")
@@ -70,4 +78,14 @@ def train(
         except DivergedError as error:
             say(f"error: {error}. The last checkpoint is good: lower learning_rate, then --resume.")
             raise Exit(1) from None
-        say(f"Wrote {output}")
+        progress.sum_up()
+        if sheets := sorted(
+            run_folder.glob("samples/*.png"), key=lambda path: path.stat().st_mtime
+        ):
+            progress.note(f"Its samples are in {sheets[-1]}")
+        if progress.undertrained_stages:
+            progress.note(
+                f"{output} is NOT trained yet. Go on with --from {output} and more steps."
+            )
+        else:
+            progress.note(f"Wrote {output}; use it with --model.")

@@ -9,8 +9,8 @@ import platformdirs
 
 import sketchrnn
 from sketchrnn import InputError, Sketch
-from sketchrnn.files import check_writable
-from sketchrnn.formats import ndjson
+from sketchrnn.files import check_output
+from sketchrnn.formats import json_records
 
 
 class Keeper:
@@ -54,9 +54,9 @@ def add_example(sketch: Sketch, word: str, path: Path) -> None:
         raise InputError(f"{path.name}: examples go in a file whose name ends in .ndjson")
     example = sketchrnn.simplify(sketch)
     example.word = word.strip()
-    check_writable(path)
+    check_output(path)
     with path.open("a+b") as file:
         file.seek(max(0, file.tell() - 1))
         if file.read(1) not in (b"", b"\n"):
             file.write(b"\n")
-        ndjson.write([example], file)
+        json_records.write_lines([example], file)

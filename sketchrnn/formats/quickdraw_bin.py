@@ -2,6 +2,7 @@
 
 import struct
 from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime
 from typing import BinaryIO
 
 import numpy as np
@@ -20,7 +21,7 @@ def read(file: BinaryIO) -> Iterator[Sketch | InputError]:
     while header := file.read(_HEADER.size):
         number += 1
         try:
-            key, _, recognized, _, stroke_count = _HEADER.unpack(header)
+            key, country, recognized, time, stroke_count = _HEADER.unpack(header)
             if recognized not in (0, 1) or not stroke_count:
                 raise InputError("not in Quick, Draw!'s binary format")
             xs, ys, ends = bytearray(), bytearray(), []
@@ -35,7 +36,13 @@ def read(file: BinaryIO) -> Iterator[Sketch | InputError]:
                     ends.append(len(xs))
                     check_point_count(len(xs))
             points = np.frombuffer(xs + ys, np.uint8).reshape(2, -1).T.astype(np.float64)
-            info = {"recognized": bool(recognized)} | ({"key_id": str(key)} if key else {})
+            info: dict[str, object] = {"recognized": bool(recognized)}
+            if key:
+                info["key_id"] = str(key)
+            if country.isalpha():
+                info["countrycode"] = country.decode()
+            if time:
+                info["timestamp"] = f"{datetime.fromtimestamp(time, UTC):%Y-%m-%d %H:%M:%S} UTC"
             sketch = Sketch.from_points(points, ends, info=info)
         except struct.error:
             raise InputError(f"drawing {number}: the file is cut off") from None
@@ -51,8 +58,21 @@ def write(sketches: Iterable[Sketch], file: BinaryIO) -> None:
         if max(len(strokes), *map(len, strokes)) > _MOST:
             raise InputError(f".bin holds at most {_MOST:,} strokes, of as many points each")
         key = str(sketch.info.get("key_id", ""))
-        number = int(key) if key.isdecimal() and len(key) < 20 else 0
+        number = int(key) if key.isdecimal() and len(key) < 21 and int(key) < 1 << 64 else 0
         recognized = sketch.info.get("recognized") is not False
-        file.write(_HEADER.pack(number, b"\0\0", recognized, 0, len(strokes)))
+        country = str(sketch.info.get("countrycode", "")).encode("ascii", "replace")
+        time = _unix_time(sketch.info.get("timestamp"))
+        file.write(_HEADER.pack(number, country, recognized, time, len(strokes)))
         for stroke in strokes:
             file.write(_COUNT.pack(len(stroke)) + stroke.T.astype(np.uint8).tobytes())
+
+
+def _unix_time(stamp: object) -> int:
+    """In whole seconds, or 0 for none."""
+    try:
+        if not isinstance(stamp, int | float):
+            moment = datetime.fromisoformat(str(stamp).removesuffix(" UTC"))
+            stamp = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+    except ValueError:
+        return 0
+    return int(stamp) if 0 <= stamp < 1 << 32 else 0

@@ -1,45 +1,59 @@
-"""Which module handles which extension. Each is imported only when a file needs it."""
+"""Which function handles which extension. Each is imported only when a file needs it."""
 
+from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
-from types import ModuleType
-from typing import Literal, NamedTuple
+from typing import Any, BinaryIO, Literal, NamedTuple
 
 from sketchrnn.errors import InputError
 
 Lines = Literal["ink", "canny", "salient"]  # which of a picture's lines are traced
 
 
-class Format(NamedTuple):
-    module: str  # has `read(file)`, `write(sketches, file)` or both
+class Reader(NamedTuple):
+    function: str  # "module.name", which takes a file and yields sketches and errors
     many: bool = False  # whether a file usually holds many drawings
-    room: int | None = None  # the most drawings that a written file may hold
 
-    def load(self) -> ModuleType:
-        return import_module(f"sketchrnn.formats.{self.module}")
+    def load(self) -> Callable[..., Any]:
+        return _load(self.function)
 
 
-_RECORDS = {
-    ".ndjson": Format("ndjson", many=True),
-    ".jsonl": Format("ndjson", many=True),
-    ".json": Format("json_array", many=True),
-    ".bin": Format("quickdraw_bin", many=True),
-    ".csv": Format("kaggle_csv", many=True),
-    ".npz": Format("npz", many=True),
-}
-_PICTURES = (".png", ".jpg", ".jpeg", ".webp")
+class Writer(NamedTuple):
+    function: str  # "module.name", which takes sketches and a file; a picture's, options too
+    room: int | None = None  # the most drawings that a file may hold
+    picture: bool = False
+    times: bool = True  # whether it keeps pen times
+    fields: tuple[str, ...] | None = None  # the only ones that it keeps, if it has such a limit
+    bytes_only: bool = False  # whether its coordinates are whole numbers from 0 to 255
+
+    def load(self) -> Callable[..., None]:
+        return _load(self.function)
+
+
+PICTURES = (".png", ".jpg", ".jpeg", ".jfif", ".webp", ".avif", ".gif", ".bmp", ".tif", ".tiff")
+VECTORS = (".svg", ".svgz")
 READERS = {
-    **_RECORDS,
-    ".svg": Format("svg_reader"),
-    ".inkml": Format("inkml"),
-    **dict.fromkeys(_PICTURES, Format("picture")),
+    **dict.fromkeys((".ndjson", ".jsonl"), Reader("json_records.read_lines", many=True)),
+    ".json": Reader("json_records.read_array", many=True),
+    ".bin": Reader("quickdraw_bin.read", many=True),
+    ".csv": Reader("kaggle_csv.read", many=True),
+    ".npz": Reader("numpy_files.read_npz", many=True),
+    ".npy": Reader("numpy_files.read_npy", many=True),
+    **dict.fromkeys(VECTORS, Reader("svg_reader.read")),
+    **dict.fromkeys((".inkml", ".xml"), Reader("inkml.read")),
+    **dict.fromkeys(PICTURES, Reader("picture.read")),
 }
+_BIN_FIELDS = ("key_id", "countrycode", "timestamp", "recognized")
 WRITERS = {
-    **_RECORDS,
-    ".svg": Format("svg_writer", room=10_000),
-    ".inkml": Format("inkml", room=1),
-    ".png": Format("png", room=2_500),
-    ".gif": Format("gif", room=144),
+    **dict.fromkeys((".ndjson", ".jsonl"), Writer("json_records.write_lines")),
+    ".json": Writer("json_records.write_array"),
+    ".bin": Writer("quickdraw_bin.write", times=False, fields=_BIN_FIELDS, bytes_only=True),
+    ".csv": Writer("kaggle_csv.write"),
+    ".npz": Writer("numpy_files.write_npz", times=False, bytes_only=True),
+    ".svg": Writer("svg_writer.write", 10_000, picture=True, times=False),
+    ".inkml": Writer("inkml.write", 1),
+    ".png": Writer("raster_writer.write_png", 2_500, True, times=False, fields=("word", "traced")),
+    ".gif": Writer("raster_writer.write_gif", 144, True, times=False, fields=("word", "traced")),
 }
 
 
@@ -49,21 +63,37 @@ def extension(path: Path) -> str:
 
 
 def is_picture(path: Path) -> bool:
-    return extension(path) in _PICTURES
+    return extension(path) in PICTURES
 
 
 def is_gzipped(path: Path) -> bool:
-    return path.suffix.lower() == ".gz"
+    return path.suffix.lower() in (".gz", ".svgz")
 
 
-def check_room(path: Path, count: int) -> None:
-    room = find(path, WRITERS).room
-    if room is not None and count > room:
-        most = "one drawing" if room == 1 else f"{room:,} drawings"
-        raise InputError(f"{path}: this format holds at most {most}; write to a folder instead")
-
-
-def find(path: Path, formats: dict[str, Format]) -> Format:
-    if found := formats.get(extension(path)):
+def reader_for(path: Path) -> Reader:
+    if found := READERS.get(extension(path)):
         return found
-    raise InputError(f"{path}: the name must end in one of {' '.join(formats)}")
+    raise InputError(f"{path}: the name must end in one of {' '.join(READERS)}")
+
+
+def writer_for(path: Path, count: int = 1) -> Writer:
+    """Refuses a format that has no room for `count` drawings."""
+    if not (found := WRITERS.get(extension(path))):
+        raise InputError(f"{path}: the name must end in one of {' '.join(WRITERS)}")
+    if found.room is not None and count > found.room:
+        most = "one drawing" if found.room == 1 else f"{found.room:,} drawings"
+        raise InputError(f"{path}: this format holds at most {most}; write to a folder instead")
+    return found
+
+
+def read_whole(file: BinaryIO, limit: int) -> bytes:
+    """For a format that must be held in memory. `limit` is in bytes, after any gzip is undone."""
+    data = file.read(limit + 1)
+    if len(data) > limit:
+        raise InputError(f"is larger than {limit >> 20} MB, the limit for this format")
+    return data
+
+
+def _load(function: str) -> Callable[..., Any]:
+    module, name = function.split(".")
+    return getattr(import_module(f"sketchrnn.formats.{module}"), name)

@@ -65,7 +65,9 @@ class Sampler:
     names: Sequence[str]
     options: SamplingOptions
 
-    def best(self, categories: Ints, propose: Propose) -> list[Sketch]:
+    def best(
+        self, categories: Ints, propose: Propose, rng: np.random.Generator | None = None
+    ) -> list[Sketch]:
         """Samples, scores and selects one drawing for each of the (subjects, n) `categories`.
 
         Those of one category in one row share their candidates, come out best first, and are kept
@@ -73,7 +75,7 @@ class Sampler:
         """
         tries = self.options.candidates if self.options.temperature > 0 else 1
         parts = _batches(len(categories), categories.shape[1], max(1, _ROWS // tries))
-        generators = np.random.default_rng(self.options.seed).spawn(len(parts))
+        generators = (rng or np.random.default_rng(self.options.seed)).spawn(len(parts))
         halve = len(parts) == 1 and categories.size * tries >= _WORTH_HALVING
         wanted = categories.ravel()
         pools = (np.arange(len(categories))[:, None] * (len(self.names) + 1) + categories).ravel()
@@ -102,9 +104,10 @@ class Sampler:
         first = first_rows(len(state[0]))
         rows = sample(self.decoder, state, first, self.options.temperature, rng)
         batch = normalise(from_stroke5(np.concatenate([first[:, None], rows], axis=1)))
-        return Candidates(
-            batch.with_points(batch.points.round()).sketches(), overrun(batch.lengths)
-        )
+        sketches = batch.with_points(batch.points.round()).sketches()
+        for sketch in sketches:
+            sketch.generated = len(sketch.ends)
+        return Candidates(sketches, overrun(batch.lengths))
 
     def _recognised(self, batch: Batch, categories: Ints) -> Floats:
         """The probability of each drawing's category, or of its best guess if it has none."""

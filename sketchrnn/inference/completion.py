@@ -6,6 +6,7 @@ candidate guesses the final size, shrinks the prefix to suit, draws on, and is s
 
 import math
 from collections.abc import Sequence
+from copy import copy
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -16,7 +17,7 @@ from sketchrnn.inference.encoding import Posterior
 from sketchrnn.inference.sampling import Condition, Decoder, State, prime, sample, score, take
 from sketchrnn.sketch.batch import Batch
 from sketchrnn.sketch.prepare import BOX, MODEL_POINTS, normalise, prepare, simplify_to_length
-from sketchrnn.sketch.sketch import MAX_COORDINATE, Bools, Floats, Ints, Sketch
+from sketchrnn.sketch.sketch import MAX_COORDINATE, MAX_POINTS, Bools, Floats, Ints, Sketch
 from sketchrnn.sketch.stroke5 import DOWN, END, LIFT, to_stroke5
 from sketchrnn.spec import final_size, mixture
 from sketchrnn.spec.conditioning import PREFIX
@@ -26,7 +27,9 @@ Pen = Literal["down", "up"] | None  # at the last point given; None: not known
 LONGEST_PREFIX = 150  # points; leaves the decoder room within the length that it knows
 COMPLETING = Condition(any_order=True, quality=QUALITY)
 
-_FINISHED_ABOVE = 0.75  # well over a half, since whoever asks for an ending has seldom finished
+# Log odds of "finished". Whoever asks for an ending has seldom finished, so they are well over 0.
+LEAST_END_ODDS, _FINISHED_ODDS = -2.0, 0.5
+_MOST_RETURNED = 20_000_000  # points
 
 
 class Prefixes(NamedTuple):
@@ -56,25 +59,39 @@ def complete(
     decoder, temperature = sampler.decoder, sampler.options.temperature
     n, categories = prefixes.categories.shape[1], prefixes.categories.ravel()
     size_logits = prefixes.size_logits.reshape(len(categories), -1)
+    given, ink = Batch.of(prefixes.sketches), max(len(s.points) for s in prefixes.sketches)
+    if ink + MODEL_POINTS > MAX_POINTS or (ink > 10_000 and n * len(given.points) > _MOST_RETURNED):
+        raise InputError(
+            f"a drawing of {ink:,} points is too large to finish {n:,} times; simplify it"
+        )
     # Simplified once, finely enough for any size, so that a dense sketch costs little after this.
-    given = Batch.of(prefixes.sketches)
     simple = simplify_to_length(normalise(given), decoder.tolerance, LONGEST_PREFIX)
+    scaled_back = simple.points * simple.spread(given.sizes / BOX)[:, None] + simple.spread(
+        given.corners
+    )
+    scaled_back[simple.starts + simple.lengths - 1] = given.points[given.starts + given.lengths - 1]
+    stand_ins = simple.with_points(scaled_back).sketches()
     finished = np.zeros(len(categories), bool)
     if not insist and prefixes.pen != "down":
-        finished = _finished(decoder, simple.take(np.arange(len(finished)) // n), prefixes)
+        owners = np.arange(len(finished)) // n
+        state, last, _ = _primed(
+            decoder, simple, owners, categories, owners * 0 + 1.0, COMPLETING, "up"
+        )
+        finished = is_finished(decoder.step(last, state)[0], size_logits)
+        finished &= (given.lengths[owners] > 3) & (given.sizes[owners] > 0.8 * (prefixes.size or 0))
 
-    def propose(slots: Ints, rng: np.random.Generator) -> Candidates:
-        owners = slots // n
-        sketches = [_copy(prefixes.sketches[owner]) for owner in owners]
-        penalties = np.zeros(len(slots))
-        if len(open_ := np.flatnonzero(~finished[slots])):
-            slots, owners = slots[open_], owners[open_]
+    def propose(asked: Ints, rng: np.random.Generator) -> Candidates:
+        endings = [copy(stand_ins[owner]) for owner in asked // n]
+        penalties = np.zeros(len(asked))
+        if len(drawn := np.flatnonzero(~finished[asked])):
+            slots, owners = asked[drawn], asked[drawn] // n
             growths = final_size.growth_of(
                 1 + mixture.choose(size_logits[slots, 1:], temperature, rng)
             )
-            scales = final_size.scales(given.sizes[owners], growths, prefixes.size)
-            shrinks = given.sizes[owners] / scales / BOX
-            condition = COMPLETING
+            scales = final_size.scales(
+                given.sizes[owners], growths, prefixes.size, given.lengths[owners]
+            )
+            shrinks, condition = given.sizes[owners] / scales / BOX, COMPLETING
             if prefixes.posterior:
                 z = prefixes.posterior.sample(owners, temperature, rng)
                 condition = condition._replace(z=z, z_kind=PREFIX)
@@ -83,25 +100,27 @@ def complete(
             )
             rows = sample(decoder, state, last, temperature, rng, MODEL_POINTS - lengths, strokes)
             added = (rows[..., END] == 0).sum(axis=1)
-            for index, own, count, pen, scale in zip(open_, rows, added, last[:, DOWN], scales):
-                sketches[index] = joined(sketches[index], own[:count], pen > 0, scale)
-            penalties[open_] = overrun(lengths + added)
-        return Candidates(sketches, penalties)
+            for index, own, count, pen, scale in zip(drawn, rows, added, last[:, DOWN], scales):
+                endings[index] = joined(endings[index], own[:count], pen > 0, scale)
+            penalties[drawn] = overrun(lengths + added)
+        return Candidates(endings, penalties)
 
-    return sampler.best(prefixes.categories, propose)
+    best = sampler.best(prefixes.categories, propose)
+    return [_restored(prefixes.sketches[index // n], ending) for index, ending in enumerate(best)]
 
 
-def _finished(decoder: Decoder, simple: Batch, prefixes: Prefixes) -> Bools:
-    """Whether each drawing is whole, by the mean log odds of the encoder and the decoder."""
-    logits = prefixes.size_logits.reshape(len(simple), -1)
-    rows, each = to_stroke5(simple), np.arange(len(simple))
-    state = decoder.start(prefixes.categories.ravel(), COMPLETING)
-    state = prime(decoder, state, rows, simple.lengths - 1)
-    pens = mixture.pen_logits(decoder.step(rows[each, simple.lengths - 1], state)[0])
-    odds = pens[:, -1] - np.logaddexp(pens[:, 0], pens[:, 1])
-    by_encoder = logits[:, final_size.FINISHED] - np.logaddexp.reduce(logits[:, 1:], axis=1)
-    odds = np.where(np.isfinite(by_encoder), (odds + by_encoder) / 2, odds)
-    return odds > math.log(_FINISHED_ABOVE / (1 - _FINISHED_ABOVE))
+def end_odds(output: Floats) -> Floats:
+    """(B,) the log odds that the next row ends the drawing, from the decoder's (B, 9, M)."""
+    pens = mixture.pen_logits(output)
+    return pens[:, -1] - np.logaddexp(pens[:, 0], pens[:, 1])
+
+
+def is_finished(output: Floats, size_logits: Floats) -> Bools:
+    """Whether each drawing is whole, by the log odds of the decoder and, if any, of the encoder."""
+    odds, others = end_odds(output), np.logaddexp.reduce(size_logits[:, 1:], axis=1)
+    by_encoder = size_logits[:, final_size.FINISHED] - others
+    mean = np.where(np.isfinite(by_encoder), (odds + by_encoder) / 2, odds)
+    return (odds >= LEAST_END_ODDS) & (mean > _FINISHED_ODDS)
 
 
 def _primed(
@@ -148,7 +167,9 @@ def joined(sketch: Sketch, rows: Floats, pen_down: bool, scale: float) -> Sketch
     points = np.concatenate([sketch.points, tip[: int(pen_down and len(rows) > 0)], new])
     lifts = len(points) - len(rows) + 1 + np.flatnonzero(rows[:-1, LIFT])
     ends = [*sketch.ends, *lifts.tolist(), *([len(points)] if len(rows) else [])]
-    return Sketch.from_points(points, ends, source=sketch.source)
+    ending = sketch.with_points(points, ends)
+    ending.generated += len(ends) - len(sketch.ends)
+    return ending
 
 
 def size_logits_by_likelihood(decoder: Decoder, sketch: Sketch, categories: Ints) -> Floats:
@@ -169,5 +190,12 @@ def size_logits_by_likelihood(decoder: Decoder, sketch: Sketch, categories: Ints
     return logits
 
 
-def _copy(sketch: Sketch) -> Sketch:
-    return Sketch.from_points(sketch.points, sketch.ends, source=sketch.source)
+def _restored(sketch: Sketch, ending: Sketch) -> Sketch:
+    """The caller's own sketch, followed by what was added to its simplified stand-in."""
+    start = ending.ends[-1 - ending.generated]
+    points = np.concatenate([sketch.points, ending.points[start:]])
+    ends = [end - start + len(sketch.points) for end in ending.ends if end > start]
+    whole = sketch.with_points(points, [*sketch.ends, *ends])
+    whole.word, whole.generated, whole.photo = ending.word, sketch.generated + len(ends), None
+    whole.times = None if ends else sketch.times
+    return whole

@@ -97,7 +97,7 @@ class _Tally:
         self, probes: list[Sketch], originals: list[Sketch], words: Sequence[str]
     ) -> int:
         for probe, original in zip(probes, originals):
-            probe.info = original.info
+            probe.traced = original.traced
         pairs = self._model.recognize_all(probes, top=1)
         return sum(guesses[0].word == word for word, (_, guesses) in zip(words, pairs))
 

@@ -9,7 +9,7 @@ import msgspec
 import numpy as np
 
 from sketchrnn.errors import InputError
-from sketchrnn.formats.limits import read_whole
+from sketchrnn.formats.registry import read_whole
 from sketchrnn.inference.sampling import Condition, State
 from sketchrnn.sketch.prepare import TOLERANCE
 from sketchrnn.sketch.sketch import Floats, Ints

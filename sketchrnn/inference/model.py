@@ -20,6 +20,7 @@ from sketchrnn.inference.best_of_n import (
 )
 from sketchrnn.inference.completion import Pen
 from sketchrnn.inference.encoding import Encoder
+from sketchrnn.inference.live import LivePen
 from sketchrnn.inference.recognizer import Guess, Guesses, Recognizer
 from sketchrnn.inference.runtime import Arrays, Runtime, in_batches
 from sketchrnn.inference.sampling import Cancellable, Condition, Decoder, OnnxDecoder, score
@@ -38,7 +39,7 @@ class Model:
     """Get one from `load`. One model can serve several threads at once.
 
     The methods that draw share three arguments. `temperature` runs from 0, which always gives the
-    same drawing, to about 1, which is the distribution that the model learnt. `candidates` drawings are made
+    same drawing, to about 1, which samples what the model learnt. `candidates` drawings are made
     for each one returned, and the most recognisable and varied are kept; 1 gives raw samples. A
     `seed` makes the result repeatable.
 
@@ -168,6 +169,13 @@ class Model:
         sampler = self._sampler(n, temperature, candidates, seed)
         if not (sketches := _listed(sketch)):
             return []
+        prefixes = self.prefixes(sketches, n, category, unconditional)._replace(pen=pen, size=size)
+        return completion.complete(sampler, prefixes, insist, strokes)
+
+    def prefixes(
+        self, sketches: Sequence[Sketch], n: int, category: str | None, unconditional: bool
+    ) -> completion.Prefixes:
+        """Encodes unfinished sketches once: `n` categories for each, and its size as each."""
         batch, encoder, posterior = Batch.of(sketches), self._encoder, None
         summary = encoder.summarise(batch) if encoder else None
         wanted = self._categories_of(sketches, category, n, summary, unfinished=True)
@@ -179,8 +187,22 @@ class Model:
             by_likelihood = partial(completion.size_logits_by_likelihood, self.decoder)
             pairs = list(zip(sketches, wanted))
             size_logits = np.array(in_parallel(lambda pair: by_likelihood(*pair), pairs))
-        prefixes = completion.Prefixes(sketches, wanted, size_logits, posterior, pen, size)
-        return completion.complete(sampler, prefixes, insist, strokes)
+        return completion.Prefixes(sketches, wanted, size_logits, posterior)
+
+    def live(
+        self,
+        category: str | None = None,
+        size: float | None = None,
+        *,
+        temperature: float = TEMPERATURE,
+        candidates: int = CANDIDATES,
+        seed: int | None = None,
+    ) -> LivePen:
+        """A pen that takes points as they come. `size` is how large the drawing will be."""
+        completion.check_options(None, None, size)
+        sampler = self._sampler(1, temperature, candidates, seed)
+        guessing = category is None and self._recognizer is not None
+        return LivePen(self, sampler, None if guessing else self._index(category), size)
 
     def vary(
         self,
@@ -296,7 +318,7 @@ class Model:
 
 
 def _traced(sketches: Sequence[Sketch]) -> Bools:
-    return np.array(["traced" in sketch.info for sketch in sketches])
+    return np.array([sketch.traced for sketch in sketches])
 
 
 def _listed(sketches: Sketch | Iterable[Sketch]) -> list[Sketch]:

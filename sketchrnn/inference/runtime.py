@@ -4,12 +4,16 @@ import threading
 from collections.abc import Callable, Mapping
 
 import numpy as np
-import onnxruntime
 
+from sketchrnn.environment import environment
 from sketchrnn.parallel import by_length, in_parallel
 from sketchrnn.sketch.sketch import Ints
 from sketchrnn.spec.int8_weights import weight_for
 from sketchrnn.spec.model_file import Graph, ModelFile
+
+# Its official builds otherwise keep a device id and queue events for Microsoft as they load.
+with environment(ORT_DISABLE_TELEMETRY="1"):
+    import onnxruntime
 
 Arrays = dict[str, np.ndarray]
 
@@ -42,6 +46,9 @@ class Runtime:
         self._file = file
         self._sessions: dict[str, Session] = {}
         self._opening = threading.Lock()
+
+    def __reduce__(self) -> tuple[type["Runtime"], tuple[ModelFile]]:
+        return Runtime, (self._file,)
 
     def run(self, graph: str, **inputs: np.ndarray) -> Arrays:
         with self._opening:

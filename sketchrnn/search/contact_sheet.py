@@ -7,6 +7,8 @@ from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 from sketchrnn.errors import InputError
 from sketchrnn.files import replacing
+from sketchrnn.formats.page import PageOptions
+from sketchrnn.formats.picture import flattened
 from sketchrnn.search.gallery import Gallery, Matches
 from sketchrnn.search.pictures import THUMBNAIL_SIDE
 from sketchrnn.sketch.render import portrait
@@ -24,13 +26,16 @@ def check_sheet(path: Path, pictures: int = 0) -> None:
         raise InputError(f"a contact sheet holds at most {MAX_PICTURES:,} pictures")
 
 
-def write_sheet(gallery: Gallery, results: Sequence[tuple[Sketch, Matches]], path: Path) -> None:
+def write_sheet(
+    gallery: Gallery, results: Sequence[tuple[Sketch, Matches]], path: Path, look: PageOptions
+) -> None:
     count = len(results[0][1])
     check_sheet(path, count * len(results))
-    lines = -(-count // _ACROSS)
-    width = max(_CELL * (1 + min(count, _ACROSS)), 6 * len(gallery.credit))
+    across, paper, ink = look.columns or _ACROSS, look.paper(), look.inks()[0]
+    lines = -(-count // across)
+    width = max(_CELL * (1 + min(count, across)), 6 * len(gallery.credit))
     height = (_CELL + _CAPTION) * lines * len(results) + _CAPTION * bool(gallery.credit)
-    page = Image.new("RGB", (width, height), "white")
+    page = Image.new("RGBA", (width, height), paper)
     pen, font = ImageDraw.Draw(page), ImageFont.load_default(12)
 
     def place(picture: Image.Image, caption: str, column: int, row: int) -> None:
@@ -39,17 +44,25 @@ def write_sheet(gallery: Gallery, results: Sequence[tuple[Sketch, Matches]], pat
             picture, (left + (_CELL - picture.width) // 2, top + (_CELL - picture.height) // 2)
         )
         shown = "".join(filter(str.isprintable, caption))[-26:]
-        pen.text((left + _CELL / 2, top + _CELL), shown, "#555", font, anchor="ma")
+        if look.labels:
+            pen.text((left + _CELL / 2, top + _CELL), shown, ink, font, anchor="ma")
 
     for number, (sketch, matches) in enumerate(results):
-        query = sketch.info.get("photo") or portrait(sketch, THUMBNAIL_SIDE)
+        query = sketch.photo or portrait(
+            sketch, THUMBNAIL_SIDE, ink[:3], paper[:3] if paper[3] else None, look.ink_width()
+        )
         query = ImageOps.expand(ImageOps.contain(query, (THUMBNAIL_SIDE,) * 2), 2, "#555")
         caption = "by shape alone" if matches.unknown else Path(sketch.source).name
         place(query, caption, 0, number * lines)
         for rank, (item, score) in enumerate(matches):
-            name = f"{item.word} {item.number}" if item.number else item.path.name
-            row = number * lines + rank // _ACROSS
-            place(gallery.picture(item), f"{name}  {score:.2f}", 1 + rank % _ACROSS, row)
-    pen.text((8, height - 5), gallery.credit.replace("\N{EN DASH}", "-"), "#555", font, anchor="ls")
+            row = number * lines + rank // across
+            place(gallery.picture(item), f"{item.name}  {score:.2f}", 1 + rank % across, row)
+    pen.text((8, height - 5), gallery.credit.replace("\N{EN DASH}", "-"), ink, font, anchor="ls")
+    dots = 96
+    if size := look.page_size():
+        dots = 300 if size[1] else 96
+        page = ImageOps.pad(page, tuple(round(side * dots / 96) for side in size[0]), color=paper)
+    kind = _KINDS[path.suffix.lower()]
+    opaque = paper[3] == 255 or kind == "JPEG"
     with replacing(path) as file:
-        page.save(file, _KINDS[path.suffix.lower()])
+        (flattened(page, "white") if opaque else page).save(file, kind, dpi=(dots, dots))

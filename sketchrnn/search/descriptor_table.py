@@ -5,7 +5,7 @@ import io
 from pathlib import Path
 
 from sketchrnn.errors import InputError
-from sketchrnn.files import PathLike, check_writable, replacing
+from sketchrnn.files import PathLike, check_output, replacing
 from sketchrnn.formats.kaggle_csv import guarded
 from sketchrnn.search import methods
 from sketchrnn.search.gallery import Gallery
@@ -14,15 +14,15 @@ from sketchrnn.search.scorers import ShapeScorer
 _COLUMNS = ("path", "number", "word")
 
 
-def check_replaceable(path: Path) -> None:
+def check_table(path: Path, force: bool = False) -> None:
     """Lets a table replace an earlier one, but not a CSV of drawings or of anything else."""
     if path.suffix.lower() != ".csv":
         raise InputError(f"{path}: the table's name must end in .csv")
-    check_writable(path)
-    if path.exists():
+    check_output(path, force=force)
+    if path.exists() and not force:
         with path.open("rb") as file:
             if (start := file.read(64)) and not start.startswith(",".join(_COLUMNS).encode()):
-                raise InputError(f"{path}: exists and is another table, so it will not be replaced")
+                raise InputError(f"{path}: exists and is another table; add --force to replace it")
 
 
 def write_table(gallery: Gallery, path: PathLike) -> None:

@@ -1,9 +1,9 @@
 """The part of an index that holds files of drawings."""
 
 import os
-import secrets
 import sqlite3
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
 
@@ -24,7 +24,13 @@ _CHUNK = 1024
 _TOLERANCE = 1.0  # px of 255; only for drawings long enough not to have been simplified
 _SHORT = 100  # points
 _SMALL_SHARD = 10_000  # drawings; such a file is made again rather than joined by another
-_ALSO_NOT_DRAWINGS = (".json", ".csv", ".bin")  # photo folders have these for other reasons
+_ALSO_NOT_DRAWINGS = (
+    ".json",
+    ".csv",
+    ".bin",
+    ".xml",
+    ".npy",
+)  # photo folders have these for other reasons
 
 
 class DrawingIndexer:
@@ -38,14 +44,22 @@ class DrawingIndexer:
         self._folder = store.vector_folder(index)
         self._summary = summary
 
-    def update(self, files: dict[Path, Path], folders: list[Path], on_progress: Progress) -> None:
+    def update(
+        self, files: dict[Path, Path], is_gone: Callable[[Path], bool], on_progress: Progress
+    ) -> None:
         """`files` gives the folder that each was found in. Each goes in whole or not at all."""
         query = self._database.execute("SELECT path, size, modified, first, last FROM sources")
         known = {Path(os.fsdecode(path)): tuple(rest) for path, *rest in query}
-        for file, (*stamp, first, last) in list(known.items()):
-            if file in files and tuple(stamp) == store.stamp(file):
+        stamps = {file: store.stamp(file) for file in files}
+        # A file that was moved has its old size, and its old name or time.
+        here = {(size, mark) for f, (size, time) in stamps.items() for mark in (f.name, time)}
+        for file, (size, time, first, last) in list(known.items()):
+            moved = not os.path.exists(file) and bool(here & {(size, file.name), (size, time)})  # noqa: PTH110
+            if stamps.get(file) == (size, time):
                 self._summary.unchanged += last - first + 1
-            elif any(map(file.is_relative_to, folders)):
+            elif file in files and not os.access(file, os.R_OK):
+                self._summary.bad_records.append(InputError(f"{file}: cannot be read"))
+            elif file in files or moved or is_gone(file):
                 self._forget(file, first, last)
                 self._summary.removed += (last - first + 1) * (file not in files)
                 del known[file]
@@ -61,7 +75,9 @@ class DrawingIndexer:
         database = self._database
         with database:
             for (name,) in database.execute("SELECT name FROM shards").fetchall():
-                if not (self._folder / name).exists():
+                from sketchrnn.search.drawing_vectors import is_intact  # FAISS is slow to import
+
+                if not is_intact(self._folder / name):
                     database.execute("DELETE FROM shards WHERE name = ?", [name])
             if store.unsharded(database):
                 database.execute("DELETE FROM shards WHERE count < ?", [_SMALL_SHARD])
@@ -80,9 +96,10 @@ class DrawingIndexer:
     def sweep(self) -> None:
         """Deletes vector files that the index no longer names."""
         names = {name for (name,) in self._database.execute("SELECT name FROM shards")}
-        for file in self._folder.glob("*.faiss"):
+        for file in [*self._folder.glob("*.faiss"), *self._folder.glob(".*.part")]:
             if file.name not in names:
-                file.unlink()
+                with suppress(PermissionError):  # on Windows, while a gallery has it open
+                    file.unlink()
 
     def _add(self, file: Path, held: int, named: bool) -> int:
         """Returns how many drawings it added to those `held`."""
@@ -139,8 +156,7 @@ class DrawingIndexer:
         if not rows:
             return None
         ids, blobs = map(list, zip(*rows))
-        name = f"{secrets.token_hex(8)}.faiss"
-        drawing_vectors.write_shard(self._folder / name, np.concatenate([*parts()]), np.array(ids))
+        name = drawing_vectors.write_shard(self._folder, np.concatenate([*parts()]), np.array(ids))
         with self._database as database:
             row = [name, ids[0], ids[-1], len(ids)]
             database.execute("INSERT INTO shards VALUES (?, ?, ?, ?)", row)

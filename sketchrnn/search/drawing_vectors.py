@@ -4,6 +4,8 @@ A drawing is one short vector. The vectors are in FAISS files of bounded size, w
 at a time and mapped into memory.
 """
 
+import secrets
+import sys
 import zlib
 from collections.abc import Sequence
 from functools import lru_cache
@@ -37,7 +39,8 @@ def vectors(outlines: Outlines, probabilities: Floats, names: tuple[str, ...]) -
     return unit(np.hstack([kinds, shapes]))
 
 
-def write_shard(path: Path, rows: Floats, ids: Ints) -> None:
+def write_shard(folder: Path, rows: Floats, ids: Ints) -> str:
+    """Returns the new file's name, which begins with its checksum."""
     index = faiss.index_factory(
         LENGTH, f"IVF{1 + len(rows) // _LIST},SQ8", faiss.METRIC_INNER_PRODUCT
     )
@@ -46,13 +49,25 @@ def write_shard(path: Path, rows: Floats, ids: Ints) -> None:
     index.sq.rangestat_arg = 0.05
     index.train(rows)
     index.add_with_ids(rows, ids.astype(np.int64))
-    with replacing(path) as file:
-        faiss.write_index(index, faiss.PyCallbackIOWriter(file.write))
+    data = faiss.serialize_index(index)
+    name = f"{zlib.crc32(data):08x}-{secrets.token_hex(4)}.faiss"
+    with replacing(folder / name) as file:
+        file.write(data)
+    return name
+
+
+def is_intact(path: Path) -> bool:
+    try:
+        checksum, dash, _ = path.name.partition("-")
+        _opened(path)
+        return not dash or checksum == f"{zlib.crc32(path.read_bytes()):08x}"
+    except InputError:
+        return False
 
 
 class Shards:
     def __init__(self, paths: Sequence[Path]) -> None:
-        self._indexes = [_mapped(path) for path in paths]
+        self._indexes = [_opened(path) for path in paths]
 
     def nearest(self, queries: Floats, count: int) -> tuple[Floats, Ints]:
         """(queries, K) dot products and ids, in no order. The id of no drawing is -1."""
@@ -64,10 +79,13 @@ class Shards:
         return np.hstack(scores), np.hstack(ids)
 
 
-def _mapped(path: Path) -> faiss.Index:
+def _opened(path: Path) -> faiss.Index:
     try:
-        return faiss.read_index(str(path), faiss.IO_FLAG_MMAP_IFC)
-    except RuntimeError:
+        # Older builds cannot map a file on macOS, and none opens a non-ASCII path on Windows.
+        if sys.platform != "darwin" and str(path).isascii():
+            return faiss.read_index(str(path), faiss.IO_FLAG_MMAP_IFC)
+        return faiss.deserialize_index(np.fromfile(path, np.uint8))
+    except (MemoryError, OSError, RuntimeError):
         raise InputError(
             f"{path} is missing or damaged; keep that folder beside its index, or index again"
         ) from None

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
+from shlex import quote
 from typing import NamedTuple
 
 import numpy as np
@@ -63,18 +64,28 @@ class Gallery:
     """
 
     def __init__(self, index: PathLike | None = None) -> None:
-        self.contents = Contents(store.bundled_index() if index is None else Path(index))
+        self._index = store.bundled_index() if index is None else Path(index)
+        self._preferred: list[str] = []
+        self._open()
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return _reopened, (self._index, self._preferred)
+
+    def _open(self) -> None:
+        self._version = store.version(self._index)
+        self.contents = Contents(self._index)
         self.credit = self.contents.credit
-        with store.opened(self.contents.index) as database:
+        with store.opened(self._index) as database:
             held, self._drawings = store.held_methods(database), store.drawing_count(database)
             self._categories = Categories(list(store.categories(database)))
         others = methods.SHAPES if self._drawings <= descriptors.MAX_DRAWINGS else ()
-        self.methods = tuple(dict.fromkeys([*held, *others]))
+        self.methods = tuple(dict.fromkeys([*self._preferred, *held, *others]))
         self._scorers: dict[str, list[Scorer]] = {}
 
     def prefer(self, method: str) -> None:
         """Makes it the one that `search` uses unless told."""
         self.scorers(method)
+        self._preferred = [method]
         self.methods = tuple(dict.fromkeys([method, *self.methods]))
 
     def advice(self, model: Model) -> Iterator[str]:
@@ -82,7 +93,8 @@ class Gallery:
         for place in islice((place for place in self.contents.places if not place.exists()), 3):
             yield (
                 f"{place} has moved or gone, so these paths are stale; "
-                f"run: sketchrnn index ITS_NEW_PLACE -o {self.contents.index}"
+                f"run: sketchrnn index ITS_NEW_PLACE --forget {quote(str(place))} "
+                f"-o {quote(str(self._index))}"
             )
         lacking = [name for name in model.categories if self._categories.place(name) is None]
         if lacking and self._categories and "recognize" in model.abilities:
@@ -118,6 +130,8 @@ class Gallery:
             numbers, values, by_shape = scores
             best = np.argpartition(-values, min(depth, len(values)) - 1)[:depth]
             best = best[np.lexsort((np.abs(numbers[best]), -values[best]))]
+            if store.version(self._index) != self._version:
+                raise InputError(f"{self._index}: was changed during the search; search again")
             items = self.contents.items(numbers[best].tolist())
             matches = Matches(map(Match, items[:top], values[best].tolist()))
             matches.by_shape, matches.tags = by_shape, _tags(items, values[best])
@@ -148,6 +162,8 @@ class Gallery:
 
     def scorers(self, method: str | None = None) -> list[Scorer]:
         """Made when first needed: a method that the index lacks describes every item then."""
+        if store.version(self._index) != self._version:  # it has been indexed again since
+            self._open()
         name, contents = method or self.methods[0], self.contents
         methods.check(name)
         if name not in self._scorers:
@@ -172,8 +188,15 @@ class Gallery:
         return self.contents.drawing(item)
 
 
+def _reopened(index: Path, preferred: list[str]) -> Gallery:
+    gallery = Gallery(index)
+    for method in preferred:
+        gallery.prefer(method)
+    return gallery
+
+
 def _tags(items: list[Item], scores: Floats) -> tuple[Guess, ...]:
-    """Each neighbour's vote weighs as much as it beats the nearest that has none."""
+    """Votes for the nearest items' labels, each weighted by its lead over the first non-voter."""
     floor = scores[NEIGHBOURS] if len(scores) > NEIGHBOURS else 0
     votes: Counter[str] = Counter()
     for item, score in zip(items[:NEIGHBOURS], scores):

@@ -1,12 +1,13 @@
 """Building an index of pictures and drawings, and bringing one up to date."""
 
+import os
 import sqlite3
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from sketchrnn.errors import InputError
-from sketchrnn.files import PathLike, files_under
+from sketchrnn.files import PathLike, files_under, is_read_only, locked
 from sketchrnn.formats import registry
 from sketchrnn.inference.model import Model
 from sketchrnn.search import descriptors, methods, store
@@ -22,14 +23,22 @@ class _Found(NamedTuple):
     pictures: dict[Path, Path]  # each with the place that it was found in, like the drawings
     drawings: dict[Path, Path]
     others: int
+    unreadable: dict[Path, str]  # folders and links, with why
+    forgotten: list[Path]
 
     @classmethod
-    def under(cls, paths: Sequence[PathLike]) -> "_Found":
+    def under(
+        cls, paths: Sequence[PathLike], forget: Sequence[PathLike], without: list[Path]
+    ) -> "_Found":
         places = list(dict.fromkeys(Path(path).resolve(strict=True) for path in paths))
+        unreadable: dict[Path, str] = {}
         files = {
             file: place
             for place in places
-            for file in (filter(Path.is_file, files_under(place)) if place.is_dir() else [place])
+            for file in (
+                files_under(place, unreadable.__setitem__, without) if place.is_dir() else [place]
+            )
+            if file.is_file()
         }
         pictures = {file: at for file, at in files.items() if file.suffix.lower() in EXTENSIONS}
         drawings = {
@@ -37,7 +46,28 @@ class _Found(NamedTuple):
             for file, place in files.items()
             if file not in pictures and registry.extension(file) in registry.READERS
         }
-        return cls(places, pictures, drawings, len(files) - len(pictures) - len(drawings))
+        others = len(files) - len(pictures) - len(drawings)
+        return cls(
+            places, pictures, drawings, others, unreadable, [Path(p).resolve() for p in forget]
+        )
+
+    def is_gone(self, file: Path) -> bool:
+        """Whether an indexed file that was not found is known to be no more.
+
+        It is not if its folder could not be read, or is empty, as a disk's is until it is mounted.
+        """
+        if any(map(file.is_relative_to, self.forgotten)):
+            return True
+        if not any(map(file.is_relative_to, self.places)) or any(
+            map(file.is_relative_to, self.unreadable)
+        ):
+            return False
+        folder = next(parent for parent in file.parents if parent.is_dir())
+        if not any(folder.iterdir()):
+            self.unreadable[folder] = (
+                "is empty, so what it held is kept; if that is gone, --forget it"
+            )
+        return folder not in self.unreadable
 
 
 def index(
@@ -48,31 +78,45 @@ def index(
     method: str | None = None,
     learnt: Method | None = None,
     embedder: str | None = None,
+    forget: Sequence[PathLike] = (),
+    without: Sequence[PathLike] = (),
     on_progress: Progress = unwatched,
 ) -> Summary:
     """Adds the pictures and drawings under `paths` to `output`, and forgets those gone from there.
 
-    Those from other folders stay. `method` is added to the ones that the index has, and becomes
-    the one that `search` uses; so does `learnt`, from `learn_pairs`.
+    Those from other folders stay, unless they are under one in `forget`. Files in `without` are
+    not read. `method` is added to the ones that the index has, and becomes the one that `search`
+    uses; so does `learnt`, from `learn_pairs`.
     """
-    output, found = Path(output), _Found.under(paths)
+    output = Path(output)
+    paths = [paths] if isinstance(paths, str | os.PathLike) else paths
+    left_out = [output, store.vector_folder(output), *map(Path, [*without, *forget])]
+    found = _Found.under(paths, forget, left_out)
     method = methods.LEARNT if learnt else method or (methods.DEFAULT if embedder else None)
     methods.check(method or methods.DEFAULT)
     nothing = f"nothing to index in {', '.join(map(str, paths))}; give photos, or files of drawings"
-    if not found.pictures and not found.drawings:
-        raise InputError(nothing)
-    if fresh := not output.exists():
-        store.create(output)
-    with store.opened(output) as database:
+    if not found.pictures and not found.drawings and not forget:
+        raise InputError(next((f"{at}: {why}" for at, why in found.unreadable.items()), nothing))
+    if is_read_only(output):
+        raise InputError(f"{output}: is read-only; make it writable, or index a copy")
+    with locked(output):
+        if fresh := not output.exists():
+            store.create(output)
+        empty = False
         try:
-            embedder = _embedder_for(database, embedder, output)
-            held = _methods_to_hold(database, method, learnt)
-            summary = _update(database, output, found, held, model, embedder, on_progress)
+            with store.opened(output) as database:
+                try:
+                    embedder = _embedder_for(database, embedder, output)
+                    held = _methods_to_hold(database, method, learnt)
+                    summary = _update(database, output, found, held, model, embedder, on_progress)
+                finally:
+                    empty = _is_empty(database)
         finally:
-            if (empty := _is_empty(database)) and fresh:
+            if empty and fresh:  # once it is closed, which Windows insists on
                 output.unlink()
-    if empty:
-        raise InputError(str(summary.bad_records[0]) if summary.bad_records else nothing)
+    if empty and not forget:
+        causes = [*map(str, summary.bad_records), *summary.problems, nothing]
+        raise InputError(causes[0])
     return summary
 
 
@@ -92,9 +136,10 @@ def _update(
     if not store.held_methods(database):  # so that what a killed first run did can be searched
         store.hold_methods(database, held)
     pictures.update(found.pictures, on_progress)
-    pictures.forget(found.pictures, found.places)
+    pictures.forget(found.pictures, found.is_gone)
     drawings = DrawingIndexer(database, output, summary, held != [methods.DEFAULT])
-    drawings.update(found.drawings, found.places, on_progress)
+    drawings.update(found.drawings, found.is_gone, on_progress)
+    summary.problems += [f"{place}: {why}" for place, why in found.unreadable.items()]
     if not _is_empty(database):
         _describe(database, held, on_progress)
         store.hold_methods(database, held)

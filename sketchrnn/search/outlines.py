@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import cv2
 import numpy as np
 from PIL import Image
 
-from sketchrnn.sketch import photo
+from sketchrnn.raster import edges
 from sketchrnn.sketch.batch import Batch
 from sketchrnn.sketch.prepare import normalise
 from sketchrnn.sketch.render import Pixels, rasterise
@@ -77,11 +77,11 @@ class Outlines:
 
 
 def _outline(subject: Sketch | Image.Image) -> tuple[Sketch, Floats]:
-    if isinstance(subject, Sketch) and "photo" not in subject.info:
+    if isinstance(subject, Sketch) and subject.photo is None:
         return subject, np.zeros(COLOURS)
-    picture = subject.info["photo"] if isinstance(subject, Sketch) else subject
+    picture = cast(Image.Image, subject.photo) if isinstance(subject, Sketch) else subject
     # All of the edges match sketches better than the salient ones do, in a tenth of the time.
-    return _contours(photo.canny(np.asarray(picture))), _colours(picture)
+    return _contours(edges.canny(np.asarray(picture))), _colours(picture)
 
 
 def _contours(found: Bools) -> Sketch:

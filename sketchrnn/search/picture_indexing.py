@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import os
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -15,7 +15,6 @@ from PIL import Image
 
 from sketchrnn import extras
 from sketchrnn.categories import Categories
-from sketchrnn.errors import InputError
 from sketchrnn.formats.picture import PHOTO_SIDE
 from sketchrnn.parallel import in_parallel
 from sketchrnn.search import store
@@ -50,9 +49,11 @@ class PictureIndexer:
     @cached_property
     def _embedder(self) -> Embedder:
         extras.require("photos", "indexing pictures, unless by a shape --method,")
-        from sketchrnn.search.embedder import Embedder  # a run with nothing new never loads it
+        from sketchrnn.search.embedder import (
+            embedder_named,  # a run with nothing new never loads it
+        )
 
-        embedder = Embedder(str(self._embedder_name))
+        embedder = embedder_named(str(self._embedder_name))
         self._database.execute("REPLACE INTO settings VALUES ('scale', ?)", [embedder.scale])
         return embedder
 
@@ -89,8 +90,8 @@ class PictureIndexer:
                 self._add({file: pictures[file] for file in due[start : start + _BATCH]})
             on_progress("reading pictures", min(start + _BATCH, len(due)), len(due))
 
-    def forget(self, pictures: dict[Path, Path], folders: list[Path]) -> None:
-        """Drops files gone from these folders, and the old names of files that moved into them.
+    def forget(self, pictures: dict[Path, Path], is_gone: Callable[[Path], bool]) -> None:
+        """Drops the files that are gone, and the old names of those that moved to `pictures`.
 
         Other missing files stay, since their disk may only be unplugged.
         """
@@ -99,8 +100,8 @@ class PictureIndexer:
         here = {digests.get(file) for file in pictures}
         with self._database as database:
             for file, digest in digests.items():
-                moved = digest in here and not file.exists()
-                if file not in pictures and (moved or any(map(file.is_relative_to, folders))):
+                moved = digest in here and not os.path.exists(file)  # noqa: PTH110
+                if file not in pictures and (moved or is_gone(file)):
                     database.execute("DELETE FROM files WHERE path = ?", [os.fsencode(file)])
                     self._summary.removed += not moved
             gone = "NOT IN (SELECT digest FROM files)"
@@ -111,10 +112,11 @@ class PictureIndexer:
     def _add(self, files: dict[Path, Path]) -> None:
         database, pictures = self._database, {}
         for (file, folder), result in zip(files.items(), in_parallel(_open, list(files))):
-            database.execute("DELETE FROM files WHERE path = ?", [os.fsencode(file)])
-            if isinstance(result, str):
+            if not isinstance(result, OSError):  # one that cannot be read now may be as it was
+                database.execute("DELETE FROM files WHERE path = ?", [os.fsencode(file)])
+            if isinstance(result, Exception):
                 self._summary.skipped += 1
-                self._summary.problems.append(f"{file}: {result}")
+                self._summary.problems.append(f"{file}: {getattr(result, 'strerror', result)}")
                 continue
             row = [os.fsencode(file), os.fsencode(folder), *result.stamp, result.digest]
             database.execute("INSERT INTO files VALUES (?, ?, ?, ?, ?)", row)
@@ -123,7 +125,9 @@ class PictureIndexer:
             self._summary.unchanged += known
             self._summary.added += not known
         new = [digest for digest in pictures if not self._holds("pictures", digest)]
-        for digest, (*lines, jpeg) in zip(new, in_parallel(_essence, [pictures[d] for d in new])):
+        for digest, (*lines, jpeg) in zip(
+            new, in_parallel(_outline_and_thumbnail, [pictures[d] for d in new])
+        ):
             database.execute("INSERT INTO pictures VALUES (?, ?, ?)", [digest, *lines])
             database.execute("INSERT INTO thumbnails VALUES (?, ?)", [digest, jpeg])
         new = [digest for digest in pictures if not self._holds("embeddings", digest)]
@@ -136,7 +140,7 @@ class PictureIndexer:
         return bool(self._database.execute(query, [digest]).fetchone())
 
     def _keep_embedding(self, digest: bytes, vector: Floats) -> None:
-        """With its cosine to each category's name."""
+        """Stores a picture's embedding, and its cosine to each category's name."""
         row = [digest, store.pack(self._names @ vector), store.pack(vector)]
         self._database.execute("REPLACE INTO embeddings VALUES (?, ?, ?)", row)
 
@@ -152,17 +156,17 @@ class PictureIndexer:
             return store.categories(bundled)
 
 
-def _open(file: Path) -> _Opened | str:
-    """Or why it does not open."""
+def _open(file: Path) -> _Opened | Exception:
+    """Reads a picture and its digest. A failure is returned, so that the batch goes on."""
     try:
         stamp, picture = store.stamp(file), load_picture(file, PHOTO_SIDE)
         with file.open("rb") as data:
             return _Opened(stamp, hashlib.file_digest(data, "sha256").digest()[:16], picture)
-    except (InputError, OSError) as error:
-        return str(error)
+    except Exception as error:
+        return error
 
 
-def _essence(picture: Image.Image) -> tuple[bytes, bytes, bytes]:
-    """Its lines, colours and thumbnail."""
+def _outline_and_thumbnail(picture: Image.Image) -> tuple[bytes, bytes, bytes]:
+    """Packs a picture's lines, colours and thumbnail."""
     outline = Outlines.of([picture])
     return store.pack_lines(outline.lines)[0], store.pack(outline.colours), thumbnail_of(picture)

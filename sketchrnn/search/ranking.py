@@ -11,6 +11,7 @@ SHAPE_WEIGHT = 0.5  # nats for each unit of shape similarity, which runs from -1
 LEAST_HELD = 0.02  # of the recogniser's belief, in what the gallery holds; under it, shape decides
 
 _HELD_ABOVE = 0.25  # the gallery holds a category if some picture is at least this likely to be it
+_BY_SHAPE = np.log(LEAST_HELD)  # so that a match by shape alone scores below one of the right kind
 _PRIOR_ROUNDS = 3
 _TEXT_WEIGHT = 0.5
 
@@ -36,7 +37,7 @@ class Ranker:
         lost = (probabilities * self._held).max(axis=1) < least
         same_category = np.log(probabilities @ self._beliefs.T + 1e-12)
         reasons = [self._why(row) if gone else None for row, gone in zip(probabilities, lost)]
-        return likeness + np.where(lost[:, None], 0, same_category), reasons
+        return likeness + np.where(lost[:, None], _BY_SHAPE, same_category), reasons
 
     def _why(self, probabilities: Floats) -> str:
         if probabilities.max() < 0.5:

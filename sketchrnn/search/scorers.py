@@ -68,23 +68,23 @@ class PictureScorer:
     def score(self, model: Model, sketches: Sequence[Sketch], depth: int) -> list[Scores]:
         # People search while they draw.
         guess = partial(model.probabilities, sketches, unfinished=True)
-        probabilities, excuses = _guess(model, sketches, guess)
+        probabilities, fallbacks = _guess(model, sketches, guess)
         shapes = self._method.describe(Outlines.of(sketches))
         logs, reasons = self._ranker(model.categories).rank(probabilities, shapes)
         return [
-            Scores(self._contents.picture_numbers, row, excuse or reason)
-            for row, excuse, reason in zip(np.exp(logs).clip(0, 1), excuses, reasons)
+            Scores(self._contents.picture_numbers, row, fallback or reason)
+            for row, fallback, reason in zip(np.exp(logs).clip(0, 1), fallbacks, reasons)
         ]
 
     def text_factors(self, text: str) -> Floats:
         """What each picture's score is multiplied by, for fitting some words."""
         extras.require("photos", "searching with text")
-        from sketchrnn.search.embedder import Embedder
+        from sketchrnn.search.embedder import embedder_named
 
         with store.opened(self._contents.index) as database:
             vectors = dict(database.execute("SELECT digest, vector FROM embeddings"))
         pictures = store.unpack([vectors[digest] for digest in self._contents.digests])
-        embedder = Embedder(self._settings["embedder"])
+        embedder = embedder_named(self._settings["embedder"])
         logits = pictures @ embedder.texts([text.lower()])[0] * embedder.scale
         return np.exp(ranking.text_bias(logits))
 
@@ -109,7 +109,7 @@ class DrawingScorer:
         )
 
     def score(self, model: Model, sketches: Sequence[Sketch], depth: int) -> list[Scores]:
-        probabilities, excuses = _guess(
+        probabilities, fallbacks = _guess(
             model, sketches, lambda: model.probabilities_by_look(Batch.of(sketches))
         )
         probabilities = probabilities * self._known(model.categories)
@@ -118,8 +118,10 @@ class DrawingScorer:
         queries = self._describe(outlines, probabilities * known[:, None], model.categories)
         reason = "the index was made with a model of other categories"
         return [
-            Scores(ids[ids >= 0], dots[ids >= 0].clip(0, 1), None if ok else excuse or reason)
-            for dots, ids, ok, excuse in zip(*self._shards.nearest(queries, depth), known, excuses)
+            Scores(ids[ids >= 0], dots[ids >= 0].clip(0, 1), None if ok else fallback or reason)
+            for dots, ids, ok, fallback in zip(
+                *self._shards.nearest(queries, depth), known, fallbacks
+            )
         ]
 
 
@@ -130,5 +132,5 @@ def _guess(
     if "recognize" not in model.abilities:
         nothing = np.zeros((len(sketches), len(model.categories)), np.float32)
         return nothing, ["this model does not recognise drawings"] * len(sketches)
-    photos = np.array(["photo" in sketch.info for sketch in sketches])
+    photos = np.array([sketch.photo is not None for sketch in sketches])
     return ask() * ~photos[:, None], ["it is a photo" if photo else None for photo in photos]

@@ -4,6 +4,7 @@ Vectors are little-endian float16. Lines are three bytes a point: x and y from 0
 the pen lifts. Paths are the file system's bytes. A descriptor's item is a digest or a drawing's id.
 """
 
+import os
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -24,6 +25,12 @@ FORMAT = 1
 DEFAULT_EMBEDDER = "google/siglip-base-patch16-224"
 
 _APPLICATION_ID = 0x534B5258  # "SKRX"
+_NOT_DAMAGE = {
+    sqlite3.SQLITE_FULL: "the disk is full; make room and index again, which goes on from here",
+    sqlite3.SQLITE_IOERR: "the disk failed or is full; make room and try again",
+    sqlite3.SQLITE_BUSY: "another program is writing it; wait for that to end",
+    sqlite3.SQLITE_READONLY: "is read-only",
+}
 _SCHEMA = f"""
 PRAGMA application_id = {_APPLICATION_ID};
 PRAGMA user_version = {FORMAT};
@@ -65,14 +72,25 @@ def opened(path: Path) -> Iterator[sqlite3.Connection]:
         raise InputError(f"{path}: {what}; make one with `sketchrnn index FOLDER -o INDEX`")
     try:
         # Writable if it can be, so that SQLite may undo the half-written batch of a killed run.
-        with closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=rw", uri=True)) as database:
+        with closing(sqlite3.connect(path.absolute(), timeout=30)) as database:
             if database.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION_ID:
                 raise InputError(f"{path}: not a sketchrnn index")
             if database.execute("PRAGMA user_version").fetchone()[0] > FORMAT:
                 raise InputError(f"{path}: this index needs a newer sketchrnn")
             yield database
     except sqlite3.DatabaseError as error:
+        if cause := _NOT_DAMAGE.get(error.sqlite_errorcode & 0xFF):
+            raise InputError(f"{path}: {cause}") from error
         raise InputError(f"{path}: cannot be used as a sketchrnn index ({error})") from error
+
+
+def version(path: Path) -> bytes:
+    """Changes with every write: it is the header, where SQLite counts them, and the file's id."""
+    try:
+        with path.open("rb") as file:
+            return file.read(32) + str(os.fstat(file.fileno()).st_ino).encode()
+    except OSError:
+        return b""
 
 
 def settings(database: sqlite3.Connection) -> dict[str, Any]:

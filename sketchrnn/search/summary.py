@@ -20,5 +20,5 @@ class Summary:
     unchanged: int = 0  # moved and renamed pictures too
     removed: int = 0
     skipped: int = 0  # neither pictures nor drawings, or they do not open
-    problems: list[str] = field(default_factory=list)  # why pictures did not open
+    problems: list[str] = field(default_factory=list)  # why pictures and folders could not be read
     bad_records: list[InputError] = field(default_factory=list)  # in files of drawings

@@ -67,13 +67,16 @@ def simplify(sketch: Sketch) -> Sketch:
     """Quick, Draw!'s own recipe: whole coordinates from 0 to 255, simplified with epsilon 2."""
     result = rdp(normalise(Batch.of([sketch])), TOLERANCE)
     ends = result.stroke_edges[1:].tolist()
-    return Sketch.from_points(result.points.round(), ends, sketch.word, sketch.source, sketch.info)
+    return sketch.with_points(result.points.round(), ends)
 
 
 def fit_to_uint8(sketch: Sketch) -> Sketch:
     """For formats of small whole numbers: the sketch itself if it fits, or else simplified."""
-    fits = np.array_equal(sketch.points, sketch.points.clip(0, BOX).round())
-    return sketch if fits else simplify(sketch)
+    return sketch if fits_uint8(sketch) else simplify(sketch)
+
+
+def fits_uint8(sketch: Sketch) -> bool:
+    return np.array_equal(sketch.points, sketch.points.clip(0, BOX).round())
 
 
 def _shorten(drawing: Batch, limit: int) -> Batch:

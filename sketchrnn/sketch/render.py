@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from sketchrnn.sketch.batch import Batch
+from sketchrnn.sketch.curves import shown_strokes
 from sketchrnn.sketch.prepare import BOX, normalise
 from sketchrnn.sketch.sketch import Floats, Sketch
 
@@ -21,7 +22,7 @@ _DOT = np.array([[-8, 0], [8, 0]], np.int32)  # a pixel long, since a line of no
 def draw(
     canvas: Pixels, strokes: Iterable[Floats], colour: tuple[int, ...], width: float = 1
 ) -> None:
-    """Darkens `canvas` with smooth strokes that have round ends and joins; one colour a channel.
+    """Paints smooth strokes with round ends and joins on `canvas`; `colour` has a level a channel.
 
     OpenCV's own anti-aliasing frays where short lines overlap, so they are drawn double and halved.
     """
@@ -37,8 +38,14 @@ def draw(
     doubled = [_fixed_point(2 * (line - corner) + 0.5) for line in lines]
     _ink(mask, doubled, max(2, round(2 * width - 1.5)))
     cover = cv2.resize(mask, patch.shape[1::-1], interpolation=cv2.INTER_AREA)
-    shades = [cv2.convertScaleAbs(cover, None, level / 255 - 1, 255) for level in colour]
-    np.minimum(patch, cv2.merge(shades), out=patch)
+    blend(patch, cover, colour)
+
+
+def blend(patch: Pixels, cover: np.ndarray, colour: tuple[int, ...]) -> None:
+    """Moves each pixel towards `colour` by its (H, W) `cover`, from 0 to 255."""
+    kept = cv2.multiply(patch, cv2.merge([255 - cover] * len(colour)), scale=1 / 255)
+    added = cv2.merge([cv2.convertScaleAbs(cover, None, level / 255) for level in colour])
+    patch[:] = cv2.add(kept, added).reshape(patch.shape)
 
 
 def fit(batch: Batch, side: float, margin: float) -> Batch:
@@ -48,11 +55,18 @@ def fit(batch: Batch, side: float, margin: float) -> Batch:
     return batch.with_points(centred * ((side - 2 * margin) / BOX) + side / 2)
 
 
-def portrait(sketch: Sketch, side: int) -> Image.Image:
-    """Black on white, in RGB, for people to look at."""
-    page = np.full((side, side), 255, np.uint8)
-    draw(page, fit(Batch.of([sketch]), side, side / 14).sketches()[0].strokes, (0,), side / 70)
-    return Image.fromarray(page).convert("RGB")
+def portrait(
+    sketch: Sketch,
+    side: int,
+    ink: tuple[int, ...] = (0, 0, 0),
+    paper: tuple[int, ...] | None = None,
+    width: float | None = None,
+) -> Image.Image:
+    """A square RGB picture for people to look at; by default, black on white."""
+    page = np.full((side, side, 3), paper or 255, np.uint8)
+    placed = sketch.with_points(fit(Batch.of([sketch]), side, side / 14).points, sketch.ends)
+    draw(page, shown_strokes(placed), ink, width or side / 70)
+    return Image.fromarray(page)
 
 
 def render(batch: Batch, side: int) -> Pixels:

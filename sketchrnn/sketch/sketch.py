@@ -5,12 +5,15 @@ from __future__ import annotations
 import io
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import accumulate, pairwise
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from sketchrnn.errors import InputError
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
 
 Floats = NDArray[np.floating]
 Ints = NDArray[np.integer]
@@ -18,7 +21,6 @@ Bools = NDArray[np.bool_]
 
 MAX_POINTS = 1_000_000
 MAX_COORDINATE = 1e12
-_NO_INFO: Mapping[str, Any] = {}
 
 
 class Sketch:
@@ -33,16 +35,32 @@ class Sketch:
         word: the label, if there is one. No prediction reads it.
         source: the file that it was read from, if any.
         info: the rest of its record, such as Quick, Draw!'s `key_id` and `recognized`.
+        times: (N,) when the pen reached each point, if its file said.
+        traced: whether its strokes are not a pen's, so that their order means nothing.
+        generated: how many of its last strokes a model drew. Pictures show those as curves.
+        split: "train", "valid" or "test", if its file was so divided.
+        photo: the photo that it was traced from, if it was.
     """
 
-    __slots__ = ("ends", "info", "points", "source", "word")
+    __slots__ = (
+        "ends",
+        "generated",
+        "info",
+        "photo",
+        "points",
+        "source",
+        "split",
+        "times",
+        "traced",
+        "word",
+    )
 
     def __init__(
         self,
         strokes: Iterable[ArrayLike],
         word: str | None = None,
         source: str = "",
-        info: Mapping[str, Any] = _NO_INFO,
+        info: Mapping[str, Any] | None = None,
     ) -> None:
         try:
             arrays = [array for s in strokes if (array := np.asarray(s, dtype=np.float64)).size]
@@ -60,7 +78,7 @@ class Sketch:
         ends: Sequence[int],
         word: str | None = None,
         source: str = "",
-        info: Mapping[str, Any] = _NO_INFO,
+        info: Mapping[str, Any] | None = None,
     ) -> Sketch:
         """Wraps an (N, 2) array without copying it; `ends` must rise strictly to N."""
         sketch = cls.__new__(cls)
@@ -73,7 +91,7 @@ class Sketch:
         ends: Sequence[int],
         word: str | None,
         source: str,
-        info: Mapping[str, Any],
+        info: Mapping[str, Any] | None,
     ) -> None:
         if not len(points):
             raise InputError("the drawing has no strokes")
@@ -86,7 +104,12 @@ class Sketch:
         self.ends = tuple(ends)
         self.word = word
         self.source = source
-        self.info = info
+        self.info: dict[str, Any] = dict(info) if info else {}
+        self.times: Floats | None = None
+        self.traced = False
+        self.generated = 0
+        self.split: str | None = None
+        self.photo: Image | None = None
 
     @property
     def strokes(self) -> list[Floats]:
@@ -105,8 +128,16 @@ class Sketch:
 
     def transformed(self, scale: float = 1.0, shift: ArrayLike = 0.0) -> Sketch:
         """Returns a copy scaled about the origin, then shifted."""
-        points = self.points * scale + np.asarray(shift)
-        return Sketch.from_points(points, self.ends, self.word, self.source, self.info)
+        moved = self.with_points(self.points * scale + np.asarray(shift), self.ends)
+        moved.times = self.times
+        return moved
+
+    def with_points(self, points: Floats, ends: Sequence[int]) -> Sketch:
+        """Returns the same drawing, with all but its times, as other points of as many strokes."""
+        copy = Sketch.from_points(points, ends, self.word, self.source, self.info)
+        copy.traced, copy.generated, copy.photo = self.traced, self.generated, self.photo
+        copy.split = self.split
+        return copy
 
     def __eq__(self, other: object) -> bool:
         """Sketches are equal when their ink is; labels and sources are not compared."""

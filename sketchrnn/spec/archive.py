@@ -10,7 +10,7 @@ import msgspec
 import numpy as np
 
 from sketchrnn.errors import InputError
-from sketchrnn.files import check_writable, replacing
+from sketchrnn.files import replacing
 
 FORMAT = 2
 MANIFEST = "manifest.json"
@@ -73,11 +73,3 @@ def read_arrays(archive: zipfile.ZipFile, folder: str) -> dict[str, np.ndarray]:
         name: np.lib.format.read_array(archive.open(f"{folder}/{name}.npy"), allow_pickle=False)
         for name in names_in(archive, folder, ".npy")
     }
-
-
-def check_replaceable(path: Path) -> None:
-    """Lets a new model replace an old one, but not, by a slip of the hand, the drawings."""
-    check_writable(path)
-    occupied = path.exists() and path.stat().st_size
-    if occupied and not (zipfile.is_zipfile(path) and zipfile.Path(path, MANIFEST).exists()):
-        raise InputError(f"{path}: exists and is not a model, so it will not be replaced")

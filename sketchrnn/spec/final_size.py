@@ -12,6 +12,7 @@ from sketchrnn.sketch.sketch import Bools, Floats, Ints
 FINISHED = 0
 CLASSES = 18  # up to sixteenfold growth
 _PER_OCTAVE = 4
+_FEW_POINTS = 3
 
 
 def classify(growth: Floats, finished: Bools) -> Ints:
@@ -23,12 +24,16 @@ def growth_of(classes: Ints) -> Floats:
     return 2.0 ** (np.maximum(classes - 1, 0) / _PER_OCTAVE)
 
 
-def scales(sizes: Floats, growths: Floats, final: float | None = None) -> Floats:
+def scales(
+    sizes: Floats, growths: Floats, final: float | None = None, points: Ints | int = _FEW_POINTS + 1
+) -> Floats:
     """The caller's units in each of the decoder's pixels, for prefixes of these `sizes`.
 
-    A prefix of a few units is taken for the first touch of a pen on a screen, which says nothing
-    of the size to come, unless its coordinates are so small that they cannot be pixels.
+    A few `points` close together are the first touch of a pen on a screen, and say nothing of the
+    size to come; the drawing then gets the decoder's own. Less than a pixel apart, they are taken
+    to be in other units.
     """
     if final is not None:
         return np.maximum(sizes, final) / BOX
-    return np.where(sizes > 0, sizes * growths, BOX) / BOX
+    touch = (sizes == 0) | ((points <= _FEW_POINTS) & (sizes >= 1) & (sizes < BOX / 4))
+    return np.where(touch, BOX, sizes * growths) / BOX

@@ -47,7 +47,7 @@ def pen_logits(output: Floats) -> Floats:
 
 
 def components(output: Floats) -> tuple[Floats, Floats, Floats, Floats]:
-    """Of one (9, M) mixture, in pixels: weights and pens (3, M), means, deviations, correlations."""
+    """Of one (9, M) mixture, in pixels: (3, M) weights by pen, means, deviations and rho."""
     log_sigma_x, log_sigma_y, rho = _shape(np, output)
     joint = _joint(output[None])[0]
     deviations = np.exp(np.column_stack([log_sigma_x, log_sigma_y])) * UNIT

@@ -1,37 +1,50 @@
 """An SVG of diagrams with a labelled box around each symbol."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
+from xml.etree.ElementTree import SubElement
 
 import numpy as np
 
 from sketchrnn.files import replacing
 from sketchrnn.formats import svg_writer
-from sketchrnn.formats.sheet import NOT_XML
+from sketchrnn.formats.page import PageOptions, hex_colour, lay_out
+from sketchrnn.formats.safe_xml import as_xml_text
 from sketchrnn.sketch.sketch import Sketch
 from sketchrnn.symbols.finding import Symbol
 
-_SIDE, _MARGIN = 900, 40  # px
+_CELL = 980  # px, unless a page is given
 _COLOURS = ("#1f6feb", "#d1242f", "#1a7f37", "#bc4c00", "#8250df", "#0b8793", "#bf3989", "#6e7781")
 
 
-def write_boxes(results: Sequence[tuple[Sketch, list[Symbol]]], path: Path) -> None:
-    """One diagram under another."""
-    zooms = [_SIDE / (sketch.size or _SIDE) for sketch, _ in results]
-    heights = [np.ptp(s.points[:, 1]) * zoom + 2 * _MARGIN for (s, _), zoom in zip(results, zooms)]
-    page = svg_writer.blank_page(np.zeros(2), np.array([_SIDE + 2 * _MARGIN, sum(heights)]), 1)
-    words = sorted({symbol.word for _, symbols in results for symbol in symbols})
-    for (sketch, symbols), zoom, top in zip(results, zooms, np.cumsum([0, *heights])):
-        shift = np.array([_MARGIN, top + _MARGIN]) - sketch.bounds[0] * zoom
-        page.add(svg_writer.ink_group(page, sketch.transformed(zoom, shift), 1.5, 1))
+def write_boxes(
+    results: Sequence[tuple[Sketch, list[Symbol]]], path: Path, look: PageOptions
+) -> None:
+    """By default, one diagram under another."""
+    columns = min(look.columns or 1, len(results))
+    rows = -(-len(results) // columns)
+    usual = f"{_CELL * columns}x{min(_CELL * rows, 20_000)}"
+    grid = replace(look, page=look.page or usual, columns=columns, labels=False)
+    layout = lay_out([sketch for sketch, _ in results], grid)
+    page = svg_writer.blank_page(np.zeros(2), layout.size, 1, look.paper(), layout.is_paper)
+    width, words = look.ink_width() or 1.5, sorted({s.word for _, own in results for s in own})
+    style = {"stroke-width": f"{width:.3g}", "stroke": hex_colour(look.inks()[0])}
+    for (sketch, symbols), (_, zoom, shift, *_) in zip(results, layout.cells):
+        placed = sketch.with_points((sketch.points * zoom + shift).round(1), sketch.ends)
+        SubElement(page, "g", svg_writer.ROUND_INK | style).extend(
+            svg_writer.ink_paths(placed, width)
+        )
         for symbol in symbols:
             colour = _COLOURS[words.index(symbol.word) % len(_COLOURS)]
-            corners = np.reshape(symbol.bbox, (2, 2)) * zoom + shift + [[-3], [3]]
-            (x, y), size = corners[0].round(1).tolist(), np.ptp(corners, axis=0).round(1).tolist()
-            page.add(page.rect((x, y), size, fill="none", stroke=colour))
-            label = NOT_XML.sub("\ufffd", f"{symbol.word} {symbol.p:.0%}")
-            page.add(
-                page.text(label, (x, y - 3), fill=colour, font_size=12, font_family="sans-serif")
+            low, high = np.reshape(symbol.bbox, (2, 2)) * zoom + shift + [[-3], [3]]
+            x, y, across, down = (f"{value:.1f}" for value in (*low, *(high - low)))
+            SubElement(
+                page, "rect", x=x, y=y, width=across, height=down, fill="none", stroke=colour
             )
+            font = {"font-size": "12", "font-family": "sans-serif"}
+            if look.labels:
+                label = SubElement(page, "text", font, x=x, y=y, dy="-3", fill=colour)
+                label.text = as_xml_text(f"{symbol.word} {symbol.p:.0%}")
     with replacing(path) as file:
         svg_writer.save_page(page, file)

@@ -27,7 +27,9 @@ def find(model: Model, sketch: Sketch) -> list[Symbol]:
     strokes = sketch.strokes
 
     def part(group: tuple[int, ...]) -> Sketch:
-        return Sketch([strokes[index] for index in group], info=sketch.info)
+        symbol = Sketch([strokes[index] for index in group])
+        symbol.traced = sketch.traced
+        return symbol
 
     if isinstance(model, TaughtModel) and model.spotter:
         named = [(g, model.categories[label], p) for g, label, p in model.spotter.spot(sketch)]

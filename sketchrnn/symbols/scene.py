@@ -74,5 +74,7 @@ def _gaps(low: Floats, high: Floats, groups: list[Group]) -> Floats:
     """(groups, groups) between their boxes."""
     first = np.array([low[list(group)].min(axis=0) for group in groups])
     last = np.array([high[list(group)].max(axis=0) for group in groups])
+    # Single precision halves these arrays, the only ones that grow with the square of the strokes.
+    first, last = ((corners - low.min(axis=0)).astype(np.float32) for corners in (first, last))
     x, y = (np.maximum(first[:, None, axis] - last[:, axis], 0) for axis in (0, 1))
     return np.hypot(x + x.T, y + y.T)

@@ -10,11 +10,12 @@ from pathlib import Path
 
 import msgspec
 import numpy as np
+from threadpoolctl import threadpool_limits
 
-from sketchrnn.categories import Categories, category_key
+from sketchrnn.categories import Categories
 from sketchrnn.errors import InputError
-from sketchrnn.files import PathLike
-from sketchrnn.formats import ndjson
+from sketchrnn.files import PathLike, check_output
+from sketchrnn.formats import json_records
 from sketchrnn.inference.model import Model
 from sketchrnn.sketch.batch import Batch
 from sketchrnn.sketch.sketch import Bools, Floats, Sketch
@@ -67,10 +68,11 @@ class TaughtModel(Model):
     def interruptible(self, check: Callable[[], None]) -> TaughtModel:
         return self
 
-    def save(self, path: PathLike) -> None:
-        archive.check_replaceable(Path(path))
+    def save(self, path: PathLike, *, force: bool = False) -> None:
+        """Only `force` replaces a file that is there already."""
+        check_output(Path(path), force=force, is_model=True)
         describer, examples = self._classifier.describer, io.BytesIO()
-        ndjson.write(self.examples, examples)
+        json_records.write_lines(self.examples, examples)
         manifest = _Manifest(
             kind=KIND,
             categories=list(self.categories),
@@ -90,7 +92,7 @@ class TaughtModel(Model):
     def load(cls, path: Path) -> TaughtModel:
         with archive.open_archive(path) as (file, _):
             manifest = msgspec.json.decode(file.read(archive.MANIFEST), type=_Manifest)
-            records = ndjson.read(io.BytesIO(file.read("examples.ndjson")))
+            records = json_records.read_lines(io.BytesIO(file.read("examples.ndjson")))
             examples = [record for record in records if isinstance(record, Sketch)]
             style = (manifest.method, manifest.any_rotation)
             if manifest.features != _features_version(manifest.method):
@@ -118,9 +120,7 @@ def teach(
     if any(symbol.word is None for symbol in symbols):
         raise InputError("an example has no `word` to learn it as")
     words = [symbol.word or "" for symbol in symbols]
-    categories = Categories(
-        list({category_key(word): word for word in reversed(words)}.values())[::-1]
-    )
+    categories = Categories([]).extended(words)
     if len(kept) > MAX_EXAMPLES or len(categories) > MAX_CATEGORIES:
         raise InputError(
             f"teach takes up to {MAX_EXAMPLES:,} examples of {MAX_CATEGORIES} categories; use train"
@@ -130,10 +130,11 @@ def teach(
             f"teaching needs examples of two categories or more, and has {len(categories)}"
         )
     labels = np.array([categories.place(word) for word in words])
-    classifier = Classifier.fit(symbols, labels, method, any_rotation)
-    return TaughtModel(
-        categories, kept, classifier, Spotter.fit(diagrams, categories) if diagrams else None
-    )
+    # The matrices are small, and on a busy machine BLAS's threads would mostly wait for each other.
+    with threadpool_limits(1, "blas"):
+        classifier = Classifier.fit(symbols, labels, method, any_rotation)
+        spotter = Spotter.fit(diagrams, categories) if diagrams else None
+    return TaughtModel(categories, kept, classifier, spotter)
 
 
 def _features_version(method: str) -> str:

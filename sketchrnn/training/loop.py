@@ -45,6 +45,7 @@ class Loop:
         if not position.step:
             self._save()
         for stage in self.stages[position.stage :]:
+            self.reporter.began(stage.name, stage.parts)
             self._fit(stage)
             self.network.set_weights(self.checkpoint.best)
             self.checkpoint.best = {}

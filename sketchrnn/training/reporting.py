@@ -18,6 +18,9 @@ class Reporter:
     def note(self, message: str) -> None:
         """Something that happens once, such as how many drawings were read."""
 
+    def began(self, stage: str, parts: tuple[str, ...]) -> None:
+        """Before a stage, with the parts of the network that learn in it."""
+
     def stepped(self, status: Status) -> None:
         """After every batch."""
 

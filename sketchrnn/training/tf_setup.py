@@ -8,10 +8,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-import platformdirs
-
 from sketchrnn import extras
-from sketchrnn.environment import environment
+from sketchrnn.environment import cache_folder, environment
 from sketchrnn.hardware import processor_features
 
 _CACHE_BYTES = 1 << 30  # a run leaves about 100 MB
@@ -29,6 +27,7 @@ def tensorflow_set_up(purpose: str) -> Iterator[None]:
         return
     defaults = {"TF_CPP_MIN_LOG_LEVEL": "3"}
     with suppress(OSError):  # with nowhere to write, training only starts more slowly
+        defaults["KERAS_HOME"] = str(cache_folder() / "keras")  # or it makes one in the home folder
         # XLA takes a backslash for an escape, so a Windows path needs forward slashes.
         defaults["TF_XLA_FLAGS"] = f'--tf_xla_persistent_cache_directory="{_cache().as_posix()}"'
     chosen = {name: os.environ.get(name, value) for name, value in defaults.items()}
@@ -52,7 +51,7 @@ def _cache() -> Path:
     """Machine code suits one processor and one build, and a home folder may be shared."""
     from importlib.metadata import packages_distributions, version  # slow to import
 
-    root = Path(os.environ.get("SKETCHRNN_CACHE") or platformdirs.user_cache_dir("sketchrnn"))
+    root = cache_folder()
     used = 0
     for file in sorted(root.glob("xla-*/*.pb"), key=lambda file: -file.stat().st_mtime):
         if (used := used + file.stat().st_size) > _CACHE_BYTES:

@@ -1,6 +1,7 @@
 """`train`: from labelled drawings to one model file."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -32,6 +33,7 @@ from sketchrnn.training.replay import Replay
 from sketchrnn.training.reporting import Reporter
 from sketchrnn.training.step import choose_strategy, compute_dtype, describe_devices, worker_number
 
+_MOST_VALID = 500  # drawings of each file's own `valid` split, which are held in memory
 _FEWEST_KEPT = 500  # drawings of a category, by `clearest`; fewer would be learnt by heart
 
 
@@ -57,9 +59,19 @@ def train(
     if recipes[0].recognized_only:
         sketches = only_recognized(sketches, reporter.note)
     known = start.manifest.categories if start else []
+    splits = _Splits()
+    sketches = splits.only_train(sketches)
     dataset = Dataset.collect(
         replay.added_to(sketches) if replay else sketches, output.parent, known
     )
+    if splits.left_out:
+        reporter.note(
+            f"Not learning from the {splits.left_out:,} drawings of valid and test splits."
+        )
+    if valid is not None:
+        valid = (sketch for sketch in valid if sketch.split in (None, "valid"))
+    elif splits.valid and not splits.mixed and not (replay and replay.absent):
+        valid = splits.valid
     training, validation = _split(dataset, valid, recipes[0], output.parent)
     reporter.note(f"{_describe(training, validation)} Using {describe_devices(strategy)}.")
     kept = 0  # old categories whose recogniser must not change
@@ -80,6 +92,27 @@ def train(
         if file and replay and replay.absent:
             for sentence in replay.losses(Model.from_file(file)):
                 reporter.note(sentence)
+
+
+class _Splits:
+    """Keeps training to the `train` split of files that have one, and their `valid` for checks."""
+
+    def __init__(self) -> None:
+        self.valid: list[Sketch] = []
+        self.left_out = 0
+        self.mixed = False  # whether some drawings were of no split
+
+    def only_train(self, sketches: Iterable[Sketch]) -> Iterator[Sketch]:
+        counts: Counter[str] = Counter()
+        for sketch in sketches:
+            self.mixed |= sketch.split is None
+            if sketch.split in (None, "train"):
+                yield sketch
+                continue
+            self.left_out += 1
+            if sketch.split == "valid" and counts[sketch.source] < _MOST_VALID:
+                counts[sketch.source] += 1
+                self.valid.append(sketch)
 
 
 @dataclass
@@ -164,7 +197,7 @@ class _Trainer:
         return Checkpoint(Position(recipe, sizes, *identity, run=number), weights)
 
     def _rated(self, judge: Callable[[], Model]) -> tuple[Dataset, Dataset]:
-        """Both datasets with their quality, which is kept beside the checkpoint for a resumed run."""
+        """Both datasets with their quality, which is kept beside the checkpoint to resume."""
         ranks: dict[int, np.ndarray] = {}
 
         def rated(dataset: Dataset) -> Dataset:

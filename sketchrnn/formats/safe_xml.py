@@ -6,12 +6,18 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 from sketchrnn.errors import InputError
-from sketchrnn.formats.limits import read_whole
+from sketchrnn.formats.registry import read_whole
 
-MAX_BYTES = 32 << 20
-MAX_TAGS = 200_000
+MAX_BYTES = 64 << 20
+MAX_TAGS = 400_000
 
 _ENTITY = re.compile(rb"""<!ENTITY\s[^"'>]{0,200}("[^"]*"|'[^']*')""")
+_NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
+
+
+def as_xml_text(text: str) -> str:
+    """With a replacement for each character that XML cannot hold."""
+    return _NOT_XML.sub("\ufffd", text)
 
 
 def parse(file: BinaryIO, root_name: str) -> Element:

@@ -13,17 +13,53 @@ _GRAIN = 2.0  # real paper has at least this many faintly shaded pixels for each
 _EDGE = 0.05  # of the picture's side
 
 
-def find_ink(rgb: Pixels) -> Bools:
-    """(H, W, 3) to (H, W). Lines may be dark on light or light on dark, under uneven light."""
-    darkness = _darkness(rgb)
+def find_ink(rgb: Pixels, darkness: Pixels | None = None) -> Bools:
+    """(H, W, 3) to (H, W). Lines may be dark on light or light on dark, under uneven light.
+
+    `darkness` is each pixel's distance from the paper, where the caller knows it.
+    """
+    darkness = _darkness(rgb) if darkness is None else darkness
     if darkness.max() < _FAINTEST:
         return np.zeros(darkness.shape, dtype=bool)
     photographed = np.mean(darkness > 1) > _GRAIN * np.mean(darkness > _FAINTEST)
-    darkness = _without_ruling(darkness)
+    grain = float(np.percentile(darkness[::3, ::3], 75))
+    darkness, ruled = _without_ruling(darkness)
     level = max(cv2.threshold(darkness, 0, 1, cv2.THRESH_OTSU)[0], _FAINTEST)
     # A faint stretch counts when it joins a clear one, which keeps lines whole and noise out.
     ink = apply_hysteresis_threshold(darkness, 0.75 * level, 1.15 * level)
+    ink |= _fainter_pen(darkness, ink, max(2 * _FAINTEST, 4 * grain))
+    if ruled or photographed:
+        ink = _without_margins(ink)
     return _without_strays(ink, bool(photographed)) if ink.any() else ink
+
+
+def _fainter_pen(darkness: Pixels, ink: Bools, floor: float) -> Bools:
+    """Lines that stand well out from the paper, though not beside the darkest: pencil by marker."""
+    peaks = cv2.dilate(darkness, np.ones((5, 5), np.uint8))
+    faint = (darkness > floor) & (darkness > peaks // 2) & ~ink
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(faint.astype(np.uint8))
+    apart = cv2.dilate(ink.astype(np.uint8), np.ones((5, 5), np.uint8)) == 0  # not a line's halo
+    own = np.bincount(labels[faint & apart], minlength=len(stats))
+    long = (stats[:, 2:4].max(axis=1) > 0.02 * max(ink.shape)) & (own > 0.6 * stats[:, 4])
+    found = long[np.asarray(labels, np.intp)] & faint
+    if found.sum() < 0.03 * ink.sum() or line_width(found) > 0.012 * max(ink.shape):
+        return np.zeros_like(ink)  # specks, or shading
+    return cv2.morphologyEx((found | ink).astype(np.uint8), cv2.MORPH_CLOSE, np.ones((3, 3))) > 0
+
+
+def _without_margins(ink: Bools) -> Bools:
+    """Rubs out straight lines that run from edge to edge of the page, but not what crosses them."""
+    side, marks = min(ink.shape), ink.astype(np.uint8)
+    found = cv2.HoughLinesP(marks, 1, np.pi / 720, side // 2, None, 0.9 * side, side // 40)
+    if found is None:
+        return ink
+    band, width = np.zeros_like(marks), round(line_width(ink)) + 4
+    for x0, y0, x1, y1 in found.reshape(-1, 4):
+        if max(abs(y1 - y0) / ink.shape[0], abs(x1 - x0) / ink.shape[1]) > 0.96:
+            cv2.line(band, (x0, y0), (x1, y1), (1,), width)
+    rest = marks * (1 - band)
+    bridged = cv2.morphologyEx(rest, cv2.MORPH_CLOSE, np.ones((2 * width + 1,) * 2, np.uint8))
+    return ink & ((band == 0) | (bridged > 0)) if rest.any() else ink
 
 
 def _darkness(rgb: Pixels) -> Pixels:
@@ -40,13 +76,13 @@ def _darkness(rgb: Pixels) -> Pixels:
     return np.clip(darkness - np.median(darkness), 0, 255).astype(np.uint8)
 
 
-def _without_ruling(darkness: Pixels) -> Pixels:
+def _without_ruling(darkness: Pixels) -> tuple[Pixels, bool]:
     """Ruled and squared paper has many lines, fainter than the ink, that cross the whole page."""
     side = min(darkness.shape)
     marked = (darkness > _FAINTEST // 2).astype(np.uint8)
     found = cv2.HoughLinesP(marked, 1, np.pi / 720, side // 3, None, 0.7 * side, side // 40)
     if found is None:
-        return darkness
+        return darkness, False
     widened = cv2.dilate(darkness, np.ones((3, 3), np.uint8))
     ink_level = np.percentile(darkness[marked > 0], 98)
     levels, places = [], set()
@@ -58,9 +94,9 @@ def _without_ruling(darkness: Pixels) -> Pixels:
             across = abs(x1 - x0) > abs(y1 - y0)
             places.add((across, int((y0 + y1 if across else x0 + x1) * 15 / side)))
     if len(places) < _LEAST_RULES:
-        return darkness
+        return darkness, False
     floor = min(1.25 * np.percentile(levels, 90), 0.75 * ink_level)
-    return np.where(darkness > floor, darkness, 0).astype(np.uint8)
+    return np.where(darkness > floor, darkness, 0).astype(np.uint8), True
 
 
 def _without_strays(ink: Bools, photographed: bool) -> Bools:

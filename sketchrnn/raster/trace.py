@@ -7,8 +7,8 @@ import numpy as np
 from skimage.morphology import skeletonize
 
 from sketchrnn.errors import InputError
+from sketchrnn.raster.binarize import line_width
 from sketchrnn.sketch.batch import Batch
-from sketchrnn.sketch.ink import line_width
 from sketchrnn.sketch.prepare import rdp
 from sketchrnn.sketch.sketch import Bools, Floats, Sketch
 

@@ -1,0 +1,1 @@
+"""`sketchrnn serve`: the model as a JSON API, and one page that uses it."""

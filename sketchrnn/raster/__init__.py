@@ -1,0 +1,1 @@
+"""From pixels to lines: telling ink from paper, finding edges, and tracing."""
