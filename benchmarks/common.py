@@ -56,6 +56,11 @@ def drawings() -> list[Sketch]:
     return list(sketchrnn.read(data(f"quickdraw/{SPLIT}")))
 
 
+@cache
+def measured_model() -> Model:
+    return sketchrnn.load(os.environ.get("SKETCHRNN_MODEL"))
+
+
 def report(name: str, value: object) -> None:
     print(f"  {name:<52} {value}", flush=True)
 

@@ -65,6 +65,9 @@ def _multiplications() -> dict[str, int]:
     levels = (size(f"image/halve_{n}", f"image/residual_{n}") * (side >> n) ** 2 for n in (1, 2, 3))
     return {
         "encode": size("encoder/window", "encoder/forward", "encoder/backward"),
-        "step": size("decoder/lstm", "decoder/mixture_head"),
-        "look": size("image/stem") * side**2 + sum(levels) + size("image/summary", "image_head"),
+        "step": size("decoder/lstm", "decoder/blocks", "decoder/mixture_head"),
+        "advance": size("decoder/lstm"),
+        "classify_image": size("image/stem") * side**2
+        + sum(levels)
+        + size("image/summary", "image_head"),
     }

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import statistics
 import sys
 import threading
@@ -19,11 +20,14 @@ import sketchrnn
 from sketchrnn import Sketch
 from sketchrnn.parallel import chunks
 from sketchrnn.sketch.measure import resample
-from sketchrnn_app.pad.assistant import Answer
-from sketchrnn_app.pad.scene import Scene
+from sketchrnn_app.pad.finder import Finder, drawn_in
+from sketchrnn_app.pad.scene import Fill, Object, State, Stroke
+from sketchrnn_app.pad.vocabulary import Vocabulary
 from sketchrnn_app.pad.window import PadWindow
+from sketchrnn_app.pad.worker import Answer
 
-from .common import SCRATCH, SPLIT, beginnings, data, magenta, median_run, report, run
+from .common import SCRATCH, SPLIT, beginnings, data, drawings, median_run, report, run
+from .doodles import doodles
 
 os.environ["SKETCHRNN_STATE"] = str(SCRATCH)
 _LONGEST_PAUSE = 0.6  # seconds between strokes; people's longer ones are shortened
@@ -42,7 +46,7 @@ class TimedWindow(PadWindow):
 
         def noting(answer: Answer) -> None:
             take(answer)
-            if not self.session.scene.wet and answer.topic in self.waits:
+            if not self.session.active_stroke and answer.topic in self.waits:
                 self._taken.append(answer.topic)
 
         self.session._take = noting
@@ -60,7 +64,7 @@ def _post(kind: int, **details: object) -> None:
     pygame.event.post(pygame.Event(kind, details))
 
 
-def _replay(window: TimedWindow, seconds: float, memory: list[float]) -> None:
+def _replay(window: TimedWindow, seconds: float, memory: list[float], crowd: bool) -> None:
     files = sorted(data("formats/raw").glob("*.ndjson"), reverse=True)
     records = [json.loads(line) for file in files for line in file.read_text().splitlines()]
     canvas, end = window.layout.canvas, time.monotonic() + seconds
@@ -69,6 +73,7 @@ def _replay(window: TimedWindow, seconds: float, memory: list[float]) -> None:
         every = np.concatenate(strokes)[:, :2]
         zoom = 0.6 * canvas.height / np.ptp(every, axis=0).max()
         shift = canvas.center - (every.min(axis=0) + every.max(axis=0)) / 2 * zoom
+        _post(pygame.KEYDOWN, key=pygame.K_n, mod=pygame.KMOD_CTRL, unicode="")
         pauses = [(b[0, 2] - a[-1, 2]) / 1000 for a, b in pairwise(strokes)]
         for stroke, pause in zip(strokes, [*pauses, _LONGEST_PAUSE]):
             began = time.monotonic() - stroke[0, 2] / 1000
@@ -80,7 +85,7 @@ def _replay(window: TimedWindow, seconds: float, memory: list[float]) -> None:
             window.lifted = time.perf_counter()
             _post(pygame.MOUSEBUTTONUP, pos=places[-1], button=1)
             time.sleep(np.clip(pause, 0.05, _LONGEST_PAUSE))
-        _post(pygame.KEYDOWN, key=pygame.K_DELETE, mod=0, unicode="")
+        _post(pygame.KEYDOWN, key=pygame.K_DELETE, mod=pygame.KMOD_CTRL * (not crowd), unicode="")
         memory.append(
             int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGESIZE") / 1e6
         )
@@ -93,28 +98,43 @@ def _replay(window: TimedWindow, seconds: float, memory: list[float]) -> None:
     _post(pygame.QUIT)
 
 
-def _session(size: tuple[int, int], seconds: float) -> tuple[TimedWindow, list[float]]:
+def _crowd(window: PadWindow) -> State:
+    """Thirty coloured objects round the edge of the page: filled drawings and pictures."""
+    session, rng = window.session, np.random.default_rng(0)
+    items = session.gallery.contents.items(session.gallery.contents.picture_numbers[::80].tolist())
+    corners = [(20 + 88 * (n % 10), (5, 450, 495)[n // 10] - 45 * (n >= 10)) for n in range(30)]
+    objects = []
+    for number, (corner, sketch) in enumerate(zip(corners, drawings()[::1000])):
+        box, colour = corner + np.array([[0], [80]]), tuple(rng.integers(0, 255, 3).tolist())
+        pen = Stroke(box, colour, 3)
+        drawn = drawn_in(sketch, box, pen, session.canvas)
+        outline = Fill(drawn.parts[0].points, (len(drawn.parts[0].points),), colour[::-1])
+        picture = session.finder.placed(items[number // 2], box, pen, session.canvas)
+        objects.append(picture if number % 2 else Object((outline, *drawn.parts)))
+    return State(tuple(objects))
+
+
+def _session(
+    size: tuple[int, int], seconds: float, crowd: bool = False
+) -> tuple[TimedWindow, list[float]]:
     window, memory = TimedWindow(size), []
-    threading.Thread(target=_replay, args=(window, seconds, memory), daemon=True).start()
+    window.session.open(_crowd(window) if crowd else State())
+    threading.Thread(target=_replay, args=(window, seconds, memory, crowd), daemon=True).start()
     window.run()
     return window, memory
 
 
 def replay() -> None:
-    """Frame times, and the wait after the pen lifts, over 40 s at each of two sizes."""
-    for size in ((1280, 720), (1920, 1080)):
-        window, _ = _session(size, 40)
+    """Frame times, and the wait after the pen lifts, over 40 s: alone, and among 30 objects."""
+    for size, crowd in (((1280, 720), False), ((1920, 1080), True)):
+        window, memory = _session(size, 40, crowd)
+        report(f"{size}, {30 * crowd} objects: peak memory", f"{max(memory):.0f} MB")
         frames = np.array(window.frames) * 1000
         figures = f"{np.mean(frames <= 16.7):.1%}; {np.percentile(frames, 99):.1f} ms"
         report(f"{size}: frames within 16.7 ms; 99th percentile", figures)
         for topic, waits in window.waits.items():  # pictures always come before the endings
             figures = "{:.0f}, {:.0f} ms".format(*np.percentile(waits, [50, 95]) * 1000)
             report(f"{size}: {topic} ({len(waits)}), median and 95th", figures)
-    peer = magenta()
-    report(
-        "Magenta, nine endings of half a mean cat",
-        f"{9e3 * peer['mean_points'] / peer['sample_points_per_s']:.0f} ms",
-    )
 
 
 def start_up() -> None:
@@ -123,6 +143,7 @@ def start_up() -> None:
 from sketchrnn_app.cli.main import main
 from sketchrnn_app.pad.window import PadWindow
 import os
+import re
 PadWindow._wait = lambda self: os._exit(0)
 main(["pad"])
 """
@@ -137,6 +158,18 @@ def ten_minutes() -> None:
         "after 1, 5 and 10 minutes; peak",
         "{:.0f}, {:.0f}, {:.0f}; {:.0f} MB".format(*marks, max(memory)),
     )
+
+
+def beyond_the_345() -> None:
+    """How often the row of pictures has what was drawn, for 20 things that are no category."""
+    model, vocabulary = sketchrnn.load(), Vocabulary()
+    finder, hits = Finder(sketchrnn.Gallery(), vocabulary), defaultdict(list)
+    for sketch, wanted in doodles():
+        sure = model.recognize(sketch, unfinished=True)[0].p >= 0.5
+        row = finder.matching(model, sketch, vocabulary.offered(model.categories), sure, None)
+        hits[sketch.word].append(any(re.fullmatch(wanted, item.name) for item, _ in row))
+    report("in the row", f"{np.mean(list(hits.values())):.0%}")
+    report("of five", ", ".join(f"{word} {sum(own)}" for word, own in hits.items()))
 
 
 def on_the_pad() -> None:
@@ -168,7 +201,7 @@ def _waits(factor: int) -> dict[str, float]:
         # A pen gives a point every few pixels.
         sketchrnn.write(resample(Sketch(k for s in some for k in s.strokes), 3), SCRATCH / "a.json")
         wait(
-            partial(window._commands.open, SCRATCH / "a.json"),
+            partial(window.commands.open, SCRATCH / "a.json"),
             opening=lambda: True,
             guesses=lambda: session.guesses,
             ghost=lambda: session.ghost,
@@ -176,15 +209,15 @@ def _waits(factor: int) -> dict[str, float]:
             endings=lambda: session.fresh,
         )
         wait(lambda: None, frame=lambda: True)
-        wait(partial(session.offer, variations=True), variations=lambda: session.fresh)
-        wait(partial(window._commands._save, SCRATCH / f"{number}.svg"), saving=lambda: True)
-        session.edit(Scene.replace)
-        wait(partial(session.offer, variations=False), surprises=lambda: session.fresh)
-    session.close()
+        wait(partial(session.offer, "variations"), variations=lambda: session.fresh)
+        wait(partial(window.commands.save, SCRATCH / f"{number}.svg"), saving=lambda: True)
+        session.open(State())
+        wait(partial(session.offer, "ideas"), ideas=lambda: session.fresh)
+    window.close()
     return {topic: statistics.median(each) for topic, each in waits.items()}
 
 
-BENCHMARKS = (replay, start_up, ten_minutes)
+BENCHMARKS = (replay, start_up, ten_minutes, beyond_the_345)
 
 if __name__ == "__main__":  # in a process of its own, so that its memory can be read
     print(json.dumps(_waits(int(sys.argv[1]))), file=sys.stderr)

@@ -69,6 +69,16 @@ def _sample(name: str, model: object) -> None:
     report(f"sketchrnn, {name}, points/s", f"{ours:,.0f} ({ours / peer:.1f}x), in {seconds:.2f} s")
 
 
+def sampling_one_at_a_time() -> None:
+    """Points a second in a warm process, one raw cat a call, as Magenta samples."""
+    model, peer = sketchrnn.load(), magenta()["sample_points_per_s"]
+    model.generate("cat", candidates=1)
+    start = time.perf_counter()
+    points = sum(len(model.generate("cat", candidates=1, seed=n)[0].points) for n in range(100))
+    ours = points / (time.perf_counter() - start)
+    report("Magenta; sketchrnn, points/s", f"{peer:,.0f}; {ours:,.0f} ({ours / peer:.1f}x)")
+
+
 def start_up() -> None:
     """`recognize` on one file, from process start to answer, beside `import tensorflow`."""
     theirs = median_run(sys.executable, "-c", "import tensorflow")
@@ -97,6 +107,6 @@ def _learn(minutes: int) -> None:
 
 
 BENCHMARKS = (
-    *(training, sampling, sampling_at_paper_size, start_up),
+    *(training, sampling, sampling_at_paper_size, sampling_one_at_a_time, start_up),
     *(learning_in_3_minutes, learning_in_10_minutes),
 )

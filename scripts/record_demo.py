@@ -1,4 +1,4 @@
-"""Records docs/pad.gif from the real pad, by replaying data/half_cat.svg. Needs a display."""
+"""Records docs/pad.gif from the real pad, by replaying drawings in data/. Needs a display."""
 
 import os
 import tempfile
@@ -47,6 +47,11 @@ class Recorder:
         self.mouse(pygame.MOUSEBUTTONUP, places[-1])
         self.film(10)
 
+    def sketch(self, name: str, scale: float, shift: tuple[float, float]) -> None:
+        drawing = next(sketchrnn.read(ROOT / "data" / name)).transformed(scale, shift)
+        for stroke in resample(drawing, 7).strokes:
+            self.draw(stroke)
+
     def click(self, place: tuple[float, float]) -> None:
         self.mouse(pygame.MOUSEMOTION, place)
         self.film(5)
@@ -56,17 +61,19 @@ class Recorder:
 
 def main() -> None:
     recorder = Recorder()
-    layout = recorder.pad.layout
-    cat = next(sketchrnn.read(ROOT / "data/half_cat.svg")).transformed(1.6, (220, 20))
-    for stroke in resample(cat, 7).strokes:
-        recorder.draw(stroke)
-    words = [guess.word for guess in recorder.pad.session.guesses]
-    recorder.click(layout.guesses[words.index("cat")].center)
+    layout, session = recorder.pad.layout, recorder.pad.session
+    recorder.film(10)
+    recorder.sketch("half_cat.svg", 1.1, (60, 120))
+    recorder.click(layout.guesses[[guess.word for guess in session.guesses].index("cat")].center)
     recorder.film(14)
-    for ending in layout.endings[3::-1]:
+    for ending in layout.endings[2::-1]:
         recorder.mouse(pygame.MOUSEMOTION, ending.center)
         recorder.film(9)
     recorder.click(layout.endings[0].center)
+    recorder.film(14)
+    recorder.sketch("house.svg", 1.3, (520, 90))
+    recorder.film(8)
+    recorder.click(layout.pictures[0].center)
     recorder.film(28)
     recorder.pad.session.close()
     palette = recorder.frames[-1].quantize(128, Image.Quantize.FASTOCTREE)

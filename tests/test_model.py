@@ -152,9 +152,10 @@ def test_a_drawing_does_not_depend_on_the_rest_of_its_batch(model, house, half_c
     starts = [Sketch(house.strokes[:2]), half_cat, Sketch(half_cat.strokes[:1])]
     for draw in (partial(model.complete, insist=True), model.vary):
         for start, together in zip(starts, draw(starts, temperature=0)):
-            (alone,) = draw(start, temperature=0)
-            assert (alone.word, alone.ends) == (together.word, together.ends)
-            np.testing.assert_allclose(alone.points, together.points, atol=0.01 * alone.size)
+            # Of the same size: a product's last bits depend on it, and int8 can magnify them.
+            apart = draw([start, house, house], temperature=0)[0]
+            assert (apart.word, apart.ends) == (together.word, together.ends)
+            np.testing.assert_allclose(apart.points, together.points, atol=0.01 * apart.size)
     assert model.complete([]) == model.vary([]) == model.generate([]) == []
 
 

@@ -1,25 +1,38 @@
 """The pad's state and predictions, without a window."""
 
+import os
+import shutil
 import threading
 import time
+from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import given
-from strategies import byte_sketches, sketches
+from conftest import RELEASED
 
 import sketchrnn
-from sketchrnn import InputError, Sketch
-from sketchrnn_app.pad import ink
+from sketchrnn import Guess, Guesses, InputError, Sketch
+from sketchrnn.sketch.measure import distance_to
+from sketchrnn_app.pad.autosave import read_canvas
+from sketchrnn_app.pad.game import Game
 from sketchrnn_app.pad.scene import Scene
 from sketchrnn_app.pad.session import Session
-from sketchrnn_app.pad.storage import add_example
-from sketchrnn_app.pad.suggestion import Suggestion
+from sketchrnn_app.pad.vocabulary import UNPROMPTED_NEVER, Vocabulary
+
+TURNS = np.linspace(0, 2 * np.pi, 60)
+HEART = 300 + 7 * np.column_stack(
+    [16 * np.sin(TURNS) ** 3, -np.cos(np.outer(TURNS, [1, 2, 3, 4])) @ (13, -5, -2, -1)]
+)
+
+
+@pytest.fixture(scope="module")
+def gallery():
+    return sketchrnn.Gallery()
 
 
 @pytest.fixture
-def session(model):
-    session = Session(model, None, lambda: None)
+def session(model, gallery):
+    session = Session(model, gallery, lambda: None)
     yield session
     session.close()
 
@@ -42,51 +55,38 @@ def until(session, condition):
         session.poll()
 
 
-def test_guesses_and_a_ghost_come_mid_stroke(session):
-    draw(session, [(100, 300), (100, 100), (300, 100), (300, 180)], lift=False)
-    until(session, lambda: session.ghost)
-    assert len(session.guesses) == 5
-    assert session.ghost.strokes[0][0].tolist() == [300, 180]
-
-
-def test_the_ghost_keeps_still_while_the_pen_follows_it():
-    ghost = Suggestion("box", [np.array([(0, 0), (100, 0), (100, 100), (0, 100), (0, 0)])])
-    assert ghost.followed_to((2, 6)).strokes[0].tolist() == [
-        [2, 6],
-        [100, 0],
-        [100, 100],
-        [0, 100],
-        [0, 0],
-    ]
-    assert ghost.followed_to((104, 60)).strokes[0].tolist() == [
-        [104, 60],
-        [100, 100],
-        [0, 100],
-        [0, 0],
-    ]
-    assert ghost.followed_to((50, 50)) is None
-
-
-@given(byte_sketches, sketches)
-def test_ghosts_keep_within_the_canvas(sketch, more):
-    ending = Suggestion.ending(Sketch([*sketch.strokes, *more.strokes]), sketch, (300, 260))
-    for suggestion in (ending, Suggestion.whole(more, np.array([290, 5]), 900, (300, 260))):
-        points = np.concatenate(suggestion.strokes)
-        assert len(points) == len(more.points)
-        assert ((points >= 0) & (points <= (300, 260))).all()
-
-
-def test_tab_takes_the_same_ghost_stroke_by_stroke(session, half_cat):
-    session.lock("cat")
-    draw(session, *half_cat.strokes)
+def settled(session):
     until(session, lambda: session.fresh)
-    offered = session.ghost.strokes
-    for _ in range(2):
-        session.accept_stroke()
-        until(session, lambda: session.fresh)
-    assert session.scene.subject() == Sketch([*half_cat.strokes, *offered[:2]])
+    return [offer.item.name for offer in session.pictures]
+
+
+def test_the_ghost_keeps_up_with_one_large_slow_circle(session):
+    ring = (450, 270) + 200 * np.column_stack([np.sin(TURNS), -np.cos(TURNS)])[:50]
+    draw(session, ring[:3], lift=False)
+    for point in ring[3:]:
+        session.drag(tuple(point))
+        until(session, lambda: session.ghost_stands)
+        assert distance_to(session.ghost.strokes[0][:2], point[None]).min() <= session.ghost.reach
+    assert len(session.guesses) == 5
+    assert not session.finished
+
+
+def test_the_ghost_is_the_first_ending_and_holds_still_while_it_is_followed(session, half_cat):
+    session.set_lock("cat")
+    draw(session, *half_cat.strokes)
+    settled(session)
+    first, *rest = session.ghost.strokes
+    assert session.endings[0] is session.ghost
+    assert len(session.endings) >= 7
+    draw(session, first + 2)
+    settled(session)
+    assert Sketch(session.ghost.strokes) == Sketch(rest)
+    session.use_pen(colour=(9, 9, 200), width=7)
+    session.accept_stroke()
+    taken = session.scene.current.strokes[-1]
+    assert (taken.points.tolist(), taken.colour, taken.width) == (rest[0].tolist(), (9, 9, 200), 7)
     session.edit(Scene.undo)
-    assert len(session.scene.subject().ends) == 4
+    assert len(session.subject().ends) == 4
 
 
 def test_a_late_answer_never_lands_on_a_changed_drawing(session, house, half_cat, monkeypatch):
@@ -98,80 +98,179 @@ def test_a_late_answer_never_lands_on_a_changed_drawing(session, house, half_cat
         return recognize(model, sketch, **options)
 
     monkeypatch.setattr(sketchrnn.Model, "recognize", slow)
-    session.place(house)
+    session.open_sketch(house)
     entered.wait(30)
-    session.place(half_cat)
+    session.open_sketch(half_cat)
     go_on.set()
     seen = set()
     until(session, lambda: seen.update(g.word for g in session.guesses[:1]) or session.fresh)
-    assert seen == {recognize(session.model, half_cat)[0].word}
+    assert seen == {recognize(session.model, half_cat, unfinished=True)[0].word}
 
 
 def test_a_broken_model_gets_a_message_and_the_pad_takes_ink(session, half_cat, model):
     class Broken:
-        start, tolerance = model.decoder.start, 2
+        start, advance, tolerance = model.decoder.start, model.decoder.advance, 2
 
         def step(self, rows, state):
             output, state = model.decoder.step(np.nan_to_num(rows), state)
             return output * np.nan, state
 
-    session.use_model(sketchrnn.Model(model.categories, Broken(), model._runtime))
+    session.configure(model=sketchrnn.Model(model.categories, Broken(), model._runtime))
     draw(session, *half_cat.strokes)
     until(session, lambda: session.message)
     assert "not finite" in session.message
     assert session.ghost is None
     draw(session, [(120, 150)])
-    assert len(session.scene.subject().ends) == 4
+    assert len(session.subject().ends) == 4
 
 
-def test_predictions_follow_the_object_being_drawn(session, house, examples):
-    fish = next(sketchrnn.read(examples / "fish.svg")).transformed(shift=(600, 200))
-    draw(session, *house.strokes, *fish.strokes)
-    until(session, lambda: session.fresh)
-    assert (list(session.scene.things().values()), session.guesses[0].word) == (
-        [house, fish],
-        "fish",
+def test_a_lock_belongs_to_its_object_and_steers_its_pictures(session, house, examples):
+    draw(session, *house.strokes)
+    assert "house" in settled(session)
+    session.set_lock("cat")
+    assert "cat" in settled(session)[0]
+    draw(
+        session, *next(sketchrnn.read(examples / "fish.svg")).transformed(shift=(550, 200)).strokes
     )
+    assert "fish" in settled(session)
+    assert (session.lock, session.guesses[0].word) == (None, "fish")
     draw(session, [(190, 160), (190, 190)])
-    until(session, lambda: session.fresh)
-    assert session.guesses[0].word == "house"
-    session.edit(Scene.begin_object)
-    draw(session, [(200, 200)])
-    assert len(session.scene.things()) == 3
+    assert session.lock == "cat"
 
 
-def test_a_sweep_of_the_eraser_is_one_step_to_undo(session):
-    draw(session, *([(x, 0), (x, 100)] for x in (50, 100, 150)))
-    session.erasing = True
-    draw(session, [(0, 50), (70, 50), (120, 50)])
-    assert session.scene.whole() == Sketch([[(150, 0), (150, 100)]])
+def test_a_heart_finds_a_heart_which_takes_its_place_until_undone(session):
+    draw(session, HEART)
+    doodle, names = session.scene.current, settled(session)
+    assert not session.finished
+    session.take_picture(session.pictures[names.index("red heart")].item)
+    (picture,) = session.scene.current.parts
+    assert (len(session.scene.objects), picture.data[:4], "OpenMoji" in picture.credit) == (
+        1,
+        b"<svg",
+        True,
+    )
+    np.testing.assert_allclose(picture.points.mean(axis=0), doodle.bounds.mean(axis=0), atol=12)
+    assert 1 < session.scene.current.size / doodle.size < 1.6  # it has a clear margin
     session.edit(Scene.undo)
-    assert len(session.scene.whole().ends) == 3
-    session.edit(Scene.redo)
-    assert len(session.scene.whole().ends) == 1
+    assert session.scene.current is doodle
 
 
-def test_the_drawing_survives_closing(model, house):
-    first = Session(model, None, lambda: None)
+def test_typed_words_find_pictures_and_categories(session):
+    for typed, name in (("rocket", "rocket"), ("Hearts", "heart"), ("gho", "ghost")):
+        session.set_typed(typed)
+        assert name in settled(session)[0]
+    assert session.categories_like("kitten") == ["cat"]
+    assert (session.categories_like("rif"), session.categories_like("rifle")) == ([], ["rifle"])
+
+
+def test_weapons_are_offered_only_when_the_recogniser_is_sure(session, model):
+    rifles = model.generate("rifle", 12, candidates=1, temperature=0.6, seed=0)
+    sure = [
+        guesses[0].word == "rifle" and guesses[0].p >= 0.8
+        for _, guesses in model.recognize_all(rifles, unfinished=True)
+    ]
+    doubtful = next(
+        s for s, is_sure in zip(rifles, sure) if not is_sure and "rifle" in dict(model.recognize(s))
+    )
+    session.open_sketch(Sketch(doubtful.strokes))
+    assert not {"water pistol", "dagger"} & set(settled(session))
+    assert not UNPROMPTED_NEVER & {each.word for each in (*session.guesses, *session.endings)}
+    session.open_sketch(model.generate("sword", seed=0, candidates=64)[0])
+    settled(session)
+    assert session.guesses[0].word == "sword"
+
+
+def test_a_teachers_list_limits_everything(model, gallery, house, tmp_path):
+    (tmp_path / "list.txt").write_text("\ufeffKittens\r\n fish, owl  # pets\r\nrocket\r\n")
+    words = {"cat", "fish", "owl"}
+    session = Session(
+        model, gallery, lambda: None, Vocabulary.read(tmp_path / "list.txt", model, ["rocket"])
+    )
+    draw(session, *house.strokes)
+    settled(session)
+    assert {each.word for each in (*session.guesses, *session.endings)} == words
+    for item, _ in session.pictures:
+        assert gallery.kinds().get(item.path) in words or {*item.name.split()} & {*words, "rocket"}
+    session.play()
+    assert set(session.game.words) == words
+    session.close()
+    with pytest.raises(InputError, match=r"list\.txt.*'rocket'"):
+        Vocabulary.read(tmp_path / "list.txt", model, [])
+
+
+def test_taught_symbols_add_to_the_categories_and_survive_a_restart(session, model, house):
+    rng = np.random.default_rng(0)
+    rune = np.array([(0, 9), (0, 0), (5, 2), (0, 4), (5, 9), (8, 3), (9, 9)]) * 20.0 + 100
+    session.symbols.add((Sketch([rune + rng.normal(0, 5, rune.shape)]) for _ in range(5)), "rune")
+    later = Session(model, None, lambda: None)
+    draw(later, rune)
+    settled(later)
+    assert (later.guesses[0].word, [item.word for item, _ in later.pictures]) == (
+        "rune",
+        ["rune"] * 5,
+    )
+    later.take_picture(later.pictures[0].item)
+    assert later.subject() != Sketch([rune])
+    later.open_sketch(Sketch(house.strokes[:2]))
+    settled(later)
+    assert (later.guesses[0].word, bool(later.ghost.strokes)) == ("house", True)
+    later.symbols.remove(later.symbols.examples[0])
+    later.close()
+    assert len(list(sketchrnn.read(session.symbols.path))) == 4
+
+
+def test_show_me_how_goes_a_stroke_at_a_time(session, house):
+    session.show_how(house)
+    for left in range(len(house.ends), 0, -1):
+        assert len(session.shown_ghost.strokes) == left
+        draw(session, session.lesson.strokes[0] + 5)
+    assert (session.lesson, [each.lock for each in session.scene.objects]) == (None, ["house"])
+
+
+def test_the_game_keeps_time_and_score_and_leaves_the_canvas_alone(session, house):
+    now = [0.0]
+    game = Game(["cat", "owl"], 0, lambda: now[0])
+    game.hear(Guesses([Guess(game.word, 0.9)]))
+    now[0] = 3
+    assert (game.tick(), game.seconds_left, game.playing) == (True, 20, True)
+    now[0] = 23
+    assert (game.tick(), game.results, game.over) == (False, [True, False], True)
+    draw(session, HEART)
+    session.play()
+    session.game.words[0] = "house"
+    draw(session, *house.strokes)
+    until(session, lambda: session.game.results == [True])
+    session.stop_game()
+    assert session.subject() == Sketch([HEART])
+
+
+def kept(session):
+    return [
+        [each.sketch for each in read_canvas(path, print).objects]
+        for path in session.autosave.earlier()
+    ]
+
+
+def test_no_canvas_is_replaced_by_another_pads_or_by_a_file(model, house):
+    first, second = (Session(model, None, lambda: None) for _ in "12")
     draw(first, *house.strokes, [(800, 500), (820, 500)], lift=False)
     first.close()
-    second = Session(model, None, lambda: None)
+    draw(second, HEART)
     second.close()
-    assert list(second.scene.things().values()) == [house, Sketch([[(800, 500), (820, 500)]])]
+    third = Session(model, None, lambda: None)
+    assert third.subject() == Sketch([HEART])
+    third.open_sketch(house)
+    third.close()
+    assert kept(third) == [[Sketch([HEART])], [house, Sketch([[(800, 500), (820, 500)]])]]
 
 
-def test_examples_are_appended_even_without_a_last_newline(tmp_path, house):
-    (tmp_path / "a.ndjson").write_text('{"word": "dot", "drawing": [[[1], [1]]]}')
-    add_example(house, " home ", tmp_path / "a.ndjson")
-    assert [sketch.word for sketch in sketchrnn.read(tmp_path / "a.ndjson")] == ["dot", "home"]
-    with pytest.raises(InputError, match="ndjson"):
-        add_example(house, "home", tmp_path / "a.svg")
-
-
-@pytest.mark.parametrize("degrees", [0, 20, 45, 70, 90])
-def test_thick_ink_has_one_width_at_every_angle(degrees):
-    pixels, _ = ink.sheet((300, 300))
-    way = np.array([np.cos(np.radians(degrees)), np.sin(np.radians(degrees))])
-    ink.paint(pixels, [30 + np.outer([0, 90, 200], way)], (0, 0, 0), 10)
-    assert (255 - pixels[..., 0]).sum() / 255 / 200 == pytest.approx(10.2, abs=0.6)
-    assert np.mean((pixels[..., 0] > 0) & (pixels[..., 0] < 255)) > 0  # anti-aliased
+@pytest.mark.parametrize("cut", [0, 30])
+def test_the_first_releases_canvas_opens_and_a_damaged_one_is_left_as_it_is(model, house, cut):
+    path = Path(shutil.copy(RELEASED / "canvas.ndjson", os.environ["SKETCHRNN_STATE"]))
+    path.write_bytes(old := path.read_bytes()[: -cut or None])
+    session = Session(model, None, lambda: None)
+    assert session.scene.objects[0].sketch == house.transformed(shift=(30, 40))
+    assert len(session.scene.objects) == (1 if cut else 2)
+    draw(session, HEART)
+    session.close()
+    assert ("cut off" in session.message, path.read_bytes()) == (bool(cut), old)

@@ -64,6 +64,39 @@ def test_the_same_lines_come_out_of_any_picture(tmp_path, house, model, name, ch
     assert model.recognize(sketch)[0].word == "house"
 
 
+def screenshot(page):
+    window = Image.new("RGB", (560, 420), "#3c3c3c")
+    window.paste("#285aa0", (0, 0, 560, 30))
+    window.paste(page, (80, 70))
+    return window
+
+
+def painted_over(page):
+    pixels = np.array(transparent(page, "black"))
+    pixels[40:200, 330:390] = 255
+    return Image.fromarray(pixels)
+
+
+def shrunk(page):
+    return page.crop((0, 0, 280, 280)).resize((28, 28), Image.Resampling.BOX)
+
+
+@pytest.mark.parametrize(
+    ("width", "change", "scale", "shift", "tolerance"),
+    [
+        (16, ImageOps.invert, 1, 0, 2.5),
+        (4, screenshot, 1, (80, 70), 1.5),
+        (3, painted_over, 1, 0, 1.5),
+        (14, shrunk, 0.1, -0.45, 0.6),
+    ],
+    ids=["thick brush", "screenshot", "white paint", "28 px"],
+)
+def test_painted_pictures_are_drawings(tmp_path, house, width, change, scale, shift, tolerance):
+    sketch = traced(change(page_of(house, width)), tmp_path / "a.png")
+    assert sketch.photo is None
+    assert chamfer(sketch, house.transformed(scale, shift)) < tolerance
+
+
 def test_exif_rotation_is_undone(tmp_path, house):
     exif = Image.Exif()
     exif[0x0112] = 6

@@ -52,7 +52,8 @@ import os
 before = dict(os.environ)
 import sketchrnn
 sketchrnn.train, sketchrnn.load().generate("cat")
-assert not {name for name, _ in before.items() ^ os.environ.items()} - {"LD_LIBRARY_PATH"}
+by_others = {"LD_LIBRARY_PATH", "KMP_DUPLICATE_LIB_OK"}  # OpenCV's and threadpoolctl's own
+assert not {name for name, _ in before.items() ^ os.environ.items()} - by_others
 from sketchrnn_app.cli.main import app
 for line in [
     "generate cat owl -n 3 -o a.ndjson", "search a.ndjson", "index a.ndjson -o a.index",
@@ -179,9 +180,8 @@ def test_an_index_keeps_what_it_could_not_look_at_until_told_to_forget(
             file.unlink()
     (tmp_path / "d/deleted").rmdir()
     result = cli(*index)
-    assert all(
-        text in result.err for text in ("shut: cannot be read", "disk: is empty", "--forget")
-    )
+    for text in ("shut: cannot be read", "disk: is empty", "--forget"):
+        assert text in result.err
     held = cli("info", "a.index", "--json").json()[0]
     assert (held["pictures"], held["drawings"]) == (3, 3)
     cli("index", "--forget", "d/disk", "-o", "a.index")
@@ -264,15 +264,17 @@ def test_models_and_galleries_can_be_pickled(model, house):
 
 
 @pytest.mark.slow
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 def test_huge_drawings_take_memory_in_proportion(tmp_path):
     script = """
-import resource, numpy as np, sketchrnn
+import numpy as np, sketchrnn
 rng, model = np.random.default_rng(0), sketchrnn.load()
 scribble = sketchrnn.Sketch([rng.normal(size=(990_000, 2)).cumsum(axis=0)])
 assert len(model.complete(scribble, 9, insist=True)) == 9
 sketchrnn.write(scribble, "a.gif")
 sketchrnn.find(model, sketchrnn.Sketch(rng.uniform(0, 99, (4999, 2, 2))))
-print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024)
+# The peak of this process alone: ru_maxrss would start from that of its parent.
+print(int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0]) // 1024)
 """
     assert int(subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path)) < 1000
 

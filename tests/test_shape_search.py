@@ -238,7 +238,7 @@ def test_only_the_default_takes_very_many_drawings(cli, drawings, examples, monk
 def test_mistakes_cost_no_file_and_leave_no_index(cli, drawings, tmp_path, monkeypatch):
     monkeypatch.setattr(descriptors, "MAX_DRAWINGS", 10)
     arguments, before = ("index", "drawings", "-o", "my.index"), (drawings / "c.csv").read_bytes()
-    assert "will not be replaced" in cli(*arguments, "--csv", "drawings/c.csv").err
+    assert "add --force" in cli(*arguments, "--csv", "drawings/c.csv").err
     assert "give --pairs" in cli(*arguments, "--method", "triplet").err
     assert "at most 10 drawings" in cli(*arguments, "--method", "ehd").err
     assert (drawings / "c.csv").read_bytes() == before

@@ -110,6 +110,7 @@ def test_round_shapes_under_a_skew(parse, shape):
         f"<mask><path {OTHER}/></mask>",
         '<rect width="100%" height="100%" fill="#fdf6e3"/>',
         '<rect width="10" height="10" fill="none"/><circle r="0"/><path/>',
+        "<style>path::before {display: none}</style>",
         '<image href="missing.png"/><text>hello</text>',
         '<rect width="100" height="100" rx="8" fill="rgb(255 255 255)" stroke="white"/>',
         '<linearGradient id="g"><stop stop-color="#fed"/><stop offset="1" stop-color="#cdf"/>'

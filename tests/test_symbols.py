@@ -129,7 +129,7 @@ def test_a_taught_model_works_in_the_commands(cli, tmp_path):
         "mine/up/4.png: up "
     )
     assert "cannot draw" in cli("generate", "up", "--model", "m.sketchrnn", "-o", "a.svg").err
-    assert "two categories" in cli("teach", "mine/up", "-o", "m.sketchrnn").err
+    assert "two categories" in cli("teach", "mine/up", "-o", "up.sketchrnn").err
     assert "no method" in cli("teach", "mine", "--method", "magic", "-o", "m.sketchrnn").err
 
 

@@ -16,7 +16,7 @@ from sketchrnn import Sketch
 from sketchrnn.spec.model_file import ModelFile, model_path
 from sketchrnn.training import stages
 from sketchrnn.training.checkpoint import Checkpoint, checkpoint_path
-from sketchrnn.training.recipe import Recipe, make_recipes
+from sketchrnn.training.recipe import make_recipes
 
 pytestmark = pytest.mark.slow
 
@@ -286,11 +286,12 @@ def test_a_new_decoder_keeps_the_recogniser_and_is_never_called_trained_too_soon
 
 
 def test_the_committed_recipes_are_those_in_the_model(examples):
+    names = ("recognizer.toml", "recipe.toml")
+    committed = [run for name in names for run in make_recipes(examples.parent / "models" / name)]
     recorded = ModelFile.load(model_path(None)).manifest.recipes
-    runs = [
-        Recipe(**{k: v for k, v in r.items() if k in Recipe.__struct_fields__}) for r in recorded
-    ]
-    assert make_recipes(examples.parent / "models/recognizer.toml")[5].minutes == runs[5].minutes
+    for run, record in zip(committed, recorded, strict=True):
+        for name in ("minutes", "steps", "strokes_share", "image_share", "learning_rate", "batch"):
+            assert getattr(run, name) == record[name], name
 
 
 def test_only_the_train_split_is_learnt_and_two_steps_are_not_called_trained(cli, tmp_path):

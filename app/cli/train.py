@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Exit, Option
 
 import sketchrnn
+from sketchrnn import extras
 from sketchrnn.spec.config import PRESETS
 from sketchrnn.spec.model_file import model_path
 from sketchrnn.training.checkpoint import checkpoint_path
@@ -56,6 +57,7 @@ def train(
     for path in (*paths, *(valid or ()), model_path(base)):
         if str(path) != "-":  # a mistyped path should not wait for TensorFlow, or cost a whole run
             path.stat()
+    extras.require("train", "training")
     from .progress import TrainingProgress
 
     run_folder = checkpoint_path(output).parent

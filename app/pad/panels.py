@@ -1,182 +1,308 @@
-"""What the model has to say: guesses as bars, endings as thumbnails, and matching pictures."""
+"""What surrounds the canvas: the toolbar, the guesses, the endings and the row of pictures."""
 
-from functools import lru_cache
-from pathlib import Path
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import pygame
-import pygame_gui
-from PIL import ImageOps
 from pygame import Rect, Surface
 
 from sketchrnn import Item, Sketch
 from sketchrnn.sketch.batch import Batch
-from sketchrnn.sketch.render import fit
+from sketchrnn.sketch.render import draw, fit
 
-from . import ink, theme
+from . import actions, theme, tools
+from .canvas import Canvas
+from .commands import Commands
+from .game import SECONDS
 from .layout import Layout
-from .scene import Point
 from .session import Session
 from .suggestion import Suggestion
+from .widgets import Widgets, surface_of
 
-Colour = tuple[int, int, int]
-
-_FONT_FILE = Path(pygame_gui.__file__).with_name("data") / "NotoSans-Regular.ttf"
 _FADED = 90  # alpha of endings that are out of date
+_BUTTON = 38  # units
+_TITLES = {"variations": "Other ways to draw it", "endings": "Ways to finish it"}
+_WELCOME = (
+    "The pad guesses as you go, and shows how you could finish.",
+    "Click a picture below to swap it for your doodle.",
+)
 
 
 class Panels:
-    def __init__(self, layout: Layout, session: Session) -> None:
-        self._layout, self._session = layout, session
-        sizes = (theme.TEXT_SIZE, theme.SMALL_SIZE)
-        self._fonts = [pygame.Font(_FONT_FILE, round(size * layout.scale)) for size in sizes]
-        self._pad = round(8 * layout.scale)
-        self._rendered = lru_cache(256)(self._render_text)
+    """Attributes:
+    hovered: the ending under the pointer, to be previewed.
+    """
+
+    def __init__(self, ui: Widgets, layout: Layout, canvas: Canvas, commands: Commands) -> None:
+        self._ui, self._layout, self._canvas, self._commands = ui, layout, canvas, commands
+        self._session: Session = commands.session
         self._endings: dict[Suggestion, Surface] = {}
         self._pictures: dict[Item, Surface] = {}
+        self.resting = False  # after an ending is taken, until the pointer leaves them
 
-    def rows(self, typed: str) -> list[tuple[str, float | None]]:
-        """The guesses; or, while a name is being typed, the categories that it could be."""
-        if typed.strip():
+    @property
+    def hovered(self) -> Suggestion | None:
+        session, pointer = self._session, Rect(self._ui.pointer, (1, 1))
+        index = pointer.collidelist(self._layout.endings[: len(session.endings)])
+        self.resting &= pointer.colliderect(self._layout.endings[0].unionall(self._layout.endings))
+        usable = index >= 0 and session.fresh and not self.resting and session.subject()
+        return session.endings[index] if usable else None
+
+    def draw(self) -> None:
+        self._draw_toolbar()
+        self._draw_guesses()
+        if self._session.game:
+            self._draw_game()
+        else:
+            self._draw_endings()
+            self._draw_pictures()
+            self._draw_hints()
+        if message := self._session.message:
+            paper = self._layout.canvas
+            self._ui.banner(
+                message, theme.WARNING, paper.width - 40, midtop=paper.move(0, 8).midtop
+            )
+
+    def _action(self, name: str, rect: Rect, label: str = "", chosen: bool = False) -> None:
+        click = partial(self._commands.run, name) if self._commands.allows(name) else None
+        self._ui.button(name, rect, click, label, chosen)
+
+    def _draw_toolbar(self) -> None:
+        ui, session, rect = self._ui, self._session, self._layout.rect
+        left = 12.0
+        for name in actions.TOOLS:
+            self._action(name, rect(left, 9, _BUTTON, _BUTTON), chosen=session.tool == name)
+            left += _BUTTON + 2
+        left += 10
+        for name, width in theme.WIDTHS.items():
+            box = rect(left, 14, 28, 28)
+            if (
+                ui.target(name, box, partial(session.use_pen, width=width), f"{name.title()} pen")
+                or width == session.pen.width
+            ):
+                ui.card(box, width == session.pen.width)
+            pygame.draw.aacircle(ui.screen, theme.INK, box.center, (width / 2 + 0.5) * ui.scale)
+            left += 30
+        left += 10
+        for name, colour in theme.PALETTE.items():
+            box = rect(left, 14, 28, 28)
+            lit = ui.target(name, box, partial(session.use_pen, colour=colour), name.title())
+            if lit or colour == session.pen.colour:
+                pygame.draw.aacircle(
+                    ui.screen, theme.GHOST if lit else theme.ACCENT, box.center, 14 * ui.scale, 2
+                )
+            pygame.draw.aacircle(ui.screen, theme.RULE, box.center, 11 * ui.scale)
+            pygame.draw.aacircle(ui.screen, colour, box.center, 10 * ui.scale)
+            left += 30
+        for index, name in enumerate(actions.HISTORY):
+            self._action(name, rect(left + 14 + index * (_BUTTON + 2), 9, _BUTTON, _BUTTON))
+        for index, name in enumerate(actions.FILES[::-1], 1):
+            box = rect(self._layout.width - 10 - index * (_BUTTON + 2), 9, _BUTTON, _BUTTON)
+            self._action(name, box, chosen=name == "game" and bool(session.game))
+
+    def rows(self) -> list[tuple[str, float | None]]:
+        """The guesses; or, while a word is being typed, the categories that it could be."""
+        if typed := self._session.typed.strip():
             return [(name, None) for name in self._session.categories_like(typed)[:5]]
         return list(self._session.guesses)
 
-    def ending_at(self, pointer: Point) -> Suggestion | None:
-        index = Rect(pointer, (1, 1)).collidelist(
-            self._layout.endings[: len(self._session.endings)]
-        )
-        return self._session.endings[index] if index >= 0 and self._session.fresh else None
-
-    def draw(self, screen: Surface, pointer: Point, typed: str, traced: Item | None) -> None:
-        layout, session = self._layout, self._session
-        self._draw_guesses(screen, pointer, typed)
-        self._draw_endings(screen, pointer)
-        self._draw_pictures(screen, pointer, traced)
-        self._write(
-            screen, f"Temperature {session.temperature:.2f}", layout.temperature_title, theme.MUTED
-        )
-        self._write(screen, "Model", layout.model_title, theme.MUTED)
-        foot = layout.canvas.inflate(-3 * self._pad, 0)
-        foot.top, foot.height = layout.canvas.bottom - 4 * self._pad, 3 * self._pad
-        ghost = session.shown_ghost
-        if session.message:
-            self._write(screen, session.message, foot, theme.WARNING)
-        elif ghost and not session.scene.wet:
-            hint = f"{ghost.word}:  Tab takes the next stroke, Enter takes them all, Esc dismisses"
-            self._write(screen, hint, foot, theme.MUTED, small=True)
-        if not (session.scene.state.strokes or session.scene.wet or session.endings or traced):
-            self._write(screen, "Start drawing something", layout.canvas, theme.MUTED, "center")
-
-    def _draw_guesses(self, screen: Surface, pointer: Point, typed: str) -> None:
-        session, title = self._session, self._layout.guesses_title
-        self._write(
-            screen, "Enter locks the first" if typed.strip() else "Guesses", title, theme.MUTED
-        )
-        if session.category:
-            self._write(screen, f"locked: {session.category}", title, theme.ACCENT, "midright")
-        elif session.guesses.unknown:
-            self._write(screen, "not sure", title, theme.WARNING, "midright")
+    def _draw_guesses(self) -> None:
+        ui, session, title = self._ui, self._session, self._layout.guesses_title
+        rows, lock = self.rows(), session.lock
+        if lock:
+            ui.text(f"Drawing: {lock}", title, theme.ACCENT)
+            self._action(
+                "unlock", title.move_to(width=title.width // 4, right=title.right), "Unlock"
+            )
+        elif rows:
+            unsure = session.guesses.unknown and not session.typed
+            heading = "Not sure. Could it be…" if unsure else "Is it…"
+            ui.text(
+                "Press Enter to draw…" if session.typed else heading,
+                title,
+                theme.WARNING if unsure else theme.MUTED,
+            )
         elif "recognize" not in session.model.abilities:
-            self._write(screen, "this model only draws", title, theme.MUTED, "midright", small=True)
-        rows = self.rows(typed)
-        for index, rect in enumerate(self._layout.guesses):
-            word, p = rows[index] if index < len(rows) else ("", None)
-            self._card(screen, rect)
-            text = rect.inflate(-2 * self._pad, 0)
+            ui.text("This model draws, but does not guess.", title)
+        if not rows and not session.game and not session.typed:
+            labels = {"browse": "Show me how to draw…", "game": "Play the guessing game"}
+            for (name, label), box in zip(labels.items(), self._layout.guesses[::2]):
+                click = partial(self._commands.run, name) if self._commands.allows(name) else None
+                ui.button(
+                    f"start {name}", box.move_to(height=round(1.9 * box.height)), click, label
+                )
+        for index, ((word, p), box) in enumerate(zip(rows, self._layout.guesses)):
+            choose = (
+                None if session.game else partial(session.set_lock, None if word == lock else word)
+            )
+            lit = ui.target(f"guess {index}", box, choose)
+            ui.card(box)
+            inner = box.inflate(-2 * ui.pad, 0)
             if p is not None:
-                bar = Rect(rect.topleft, (round(rect.width * p), rect.height))
-                pygame.draw.rect(screen, theme.TINT, bar, border_radius=self._pad // 2)
-                self._write(screen, f"{p:.0%}", text, theme.MUTED, "midright")
-            self._write(screen, word, text, theme.INK)
-            self._outline(
-                screen,
-                rect,
-                bool(word) and (rect.collidepoint(pointer) or word == session.category),
-            )
+                bar = box.move_to(width=round(box.width * p))
+                pygame.draw.rect(ui.screen, theme.TINT, bar, border_radius=ui.pad * 3 // 4)
+                ui.text(f"{p:.0%}", inner, anchor="midright")
+            ui.text(word, inner, theme.INK)
+            ui.card(box, lit or word == lock, None)
 
-    def _draw_endings(self, screen: Surface, pointer: Point) -> None:
-        session, rects = self._session, self._layout.endings
-        self._write(screen, session.endings_title, self._layout.endings_title, theme.MUTED)
+    def _draw_endings(self) -> None:
+        ui, session, layout = self._ui, self._session, self._layout
         self._endings = {e: self._endings.get(e) or self._thumbnail(e) for e in session.endings}
-        for rect in rects:
-            self._card(screen, rect)
-        for (ending, thumbnail), rect in zip(self._endings.items(), rects):
+        if self._endings:
+            begun = session.subject() is not None
+            ui.text(
+                _TITLES[session.offering]
+                if begun and session.offering in _TITLES
+                else "Ideas: click one to add it",
+                layout.endings_title,
+            )
+        for index, ((ending, thumbnail), box) in enumerate(
+            zip(self._endings.items(), layout.endings)
+        ):
+            lit = ui.target(
+                f"ending {index}", box, partial(self._take, ending) if session.fresh else None
+            )
+            ui.card(box)
             thumbnail.set_alpha(None if session.fresh else _FADED)
-            screen.blit(thumbnail, thumbnail.get_rect(midtop=rect.move(0, 2).midtop))
-            self._write(
-                screen, ending.word, rect.inflate(-4, -4), theme.MUTED, "midbottom", small=True
-            )
-        for rect in rects:
-            self._outline(
-                screen, rect, bool(self.ending_at(pointer)) and rect.collidepoint(pointer)
-            )
+            ui.screen.blit(thumbnail, thumbnail.get_rect(midtop=box.move(0, 3).midtop))
+            ui.text(ending.word, box.inflate(-4, -4), anchor="midbottom", size=theme.SMALL_SIZE)
+            ui.card(box, lit, None)
+        for (name, label), box in zip(
+            {"more": "Nine more", "variations": "Redraw it", "ideas": "Ideas"}.items(),
+            layout.offers,
+        ):
+            self._action(name, box, label)
+
+    def _take(self, ending: Suggestion) -> None:
+        self._session.accept(ending)
+        self.resting = True
 
     def _thumbnail(self, ending: Suggestion) -> Surface:
-        side = self._layout.endings[0].height - round(2.6 * self._pad)
-        pixels, surface = ink.sheet((side, side))
-        subject = self._session.scene.subject()
+        side = self._layout.endings[0].width - self._ui.pad
+        pixels, subject = np.full((side, side, 3), 255, np.uint8), self._session.subject()
         own = subject.strokes if subject and not ending.replaces else []
-        if own or ending.strokes:
-            whole = Batch.of([Sketch([*own, *ending.strokes])])
-            strokes, width = (
-                fit(whole, side, side / 14).sketches()[0].strokes,
-                1.5 * self._layout.scale,
-            )
-            ink.paint(pixels, strokes[len(own) :], theme.ACCENT, width)
-            ink.paint(pixels, strokes[: len(own)], theme.INK, width)
-        return surface.convert()
+        strokes = (
+            fit(Batch.of([Sketch([*own, *ending.strokes])]), side, side / 14).sketches()[0].strokes
+        )
+        draw(pixels, strokes[len(own) :], theme.ACCENT if own else theme.INK, 1.5 * self._ui.scale)
+        draw(pixels, strokes[: len(own)], theme.INK, 1.5 * self._ui.scale)
+        return pygame.image.frombytes(pixels.tobytes(), (side, side), "RGB")
 
-    def _draw_pictures(self, screen: Surface, pointer: Point, traced: Item | None) -> None:
-        session, title, rects = self._session, self._layout.pictures_title, self._layout.pictures
-        heading = "Similar shapes" if session.by_shape else "Matching pictures"
-        self._write(screen, f"{heading}: click to trace", title, theme.MUTED)
-        if session.gallery:
-            self._write(
-                screen,
-                session.gallery.credit,
-                self._layout.credit,
+    def _draw_pictures(self) -> None:
+        ui, session, layout = self._ui, self._session, self._layout
+        room = (layout.pictures[0].width - ui.pad,) * 2
+        self._pictures = {
+            i: self._pictures.get(i) or surface_of(image, room) for i, image in session.pictures
+        }
+        if self._pictures:
+            use = "use it instead" if session.subject() else "add it"
+            ui.text(f"Pictures: click one to {use}", layout.pictures_title)
+            credit = layout.pictures_title.move_to(
+                width=layout.pictures_title.width * 2 // 3, right=layout.pictures_title.right
+            )
+            ui.text(
+                session.gallery.credit if session.gallery else "",
+                credit,
+                anchor="midright",
+                size=theme.SMALL_SIZE - 1,
+            )
+        elif session.typed:
+            ui.text(f"No picture is called “{session.typed}”.", layout.pictures_title)
+        for index, ((item, surface), box) in enumerate(
+            zip(self._pictures.items(), layout.pictures)
+        ):
+            lit = ui.target(f"picture {index}", box, partial(session.take_picture, item), item.name)
+            ui.card(box)
+            ui.screen.blit(surface, surface.get_rect(center=box.center))
+            ui.card(box, lit, None)
+            if (lit or item == self._commands.traced) and item.path.name:
+                corner = box.move_to(size=(3 * ui.pad + 2,) * 2, topright=box.topright)
+                ui.card(corner)
+                ui.button(
+                    "trace",
+                    corner,
+                    partial(self._commands.trace, item),
+                    chosen=item == self._commands.traced,
+                )
+
+    def _draw_hints(self) -> None:
+        ui, session, paper = self._ui, self._session, self._layout.canvas
+        if session.gesture:
+            return
+        foot = paper.move(0, -ui.pad).midbottom
+        if ghost := session.shown_ghost:
+            labels = {
+                "next_stroke": "Next stroke",
+                "accept": f"Finish the {ghost.word}",
+                "dismiss": "Hide",
+            }
+            self._bar(
+                list(labels), (110, 220, 70), 32, lambda box: box.move_to(midbottom=foot), labels
+            )
+        elif session.tool == "select" and session.scene.state.selected:
+            around = self._canvas.box(tools.handles(session.scene))
+
+            def beside(box: Rect) -> Rect:
+                above = box.move_to(midbottom=around.move(0, -2 * ui.pad).midtop)
+                below = box.move_to(midtop=around.move(0, 2 * ui.pad).midbottom)
+                return (above if above.top > paper.top else below).clamp(paper)
+
+            self._bar(list(actions.ON_SELECTION), (34,) * 5, 34, beside, {})
+        elif session.finished:
+            ui.banner(
+                f"Your {session.guesses[0].word} looks finished",
                 theme.MUTED,
-                "midright",
-                small=True,
+                paper.width,
+                midbottom=foot,
             )
-        room = tuple(np.subtract(rects[0].size, self._pad))
-        shown = {}
-        for item, thumbnail in session.pictures:
-            if item not in self._pictures:
-                fitted = ImageOps.contain(thumbnail, room)
-                self._pictures[item] = pygame.image.frombytes(fitted.tobytes(), fitted.size, "RGB")
-            shown[item] = self._pictures[item]
-        self._pictures, items = shown, list(shown)
-        for index, rect in enumerate(rects):
-            self._card(screen, rect)
-            here = items[index] if index < len(items) else None
-            if here:
-                screen.blit(shown[here], shown[here].get_rect(center=rect.center))
-            self._outline(
-                screen, rect, bool(here) and (rect.collidepoint(pointer) or here == traced)
-            )
+        elif not session.scene.objects and not self._canvas.traced:
+            line = paper.move(0, -4 * ui.pad)
+            ui.text("Draw anything", line, theme.INK, "center", 30)
+            for number, text in enumerate(_WELCOME):
+                ui.text(text, line.move(0, (6 + 3 * number) * ui.pad), anchor="center", size=16)
 
-    def _card(self, screen: Surface, rect: Rect) -> None:
-        pygame.draw.rect(screen, theme.PAPER, rect, border_radius=self._pad // 2)
-
-    def _outline(self, screen: Surface, rect: Rect, lit: bool) -> None:
-        pygame.draw.rect(screen, theme.ACCENT if lit else theme.RULE, rect, 1, self._pad // 2)
-
-    def _write(
+    def _bar(
         self,
-        screen: Surface,
-        text: str,
-        rect: Rect,
-        colour: Colour,
-        anchor: str = "midleft",
-        small: bool = False,
+        names: list[str],
+        widths: tuple[int, ...],
+        height: int,
+        place: Callable[[Rect], Rect],
+        labels: dict[str, str],
     ) -> None:
-        if text:
-            surface = self._rendered(text, colour, small, rect.width)
-            screen.blit(surface, surface.get_rect(**{anchor: getattr(rect, anchor)}))
+        bar = place(self._layout.rect(0, 0, sum(widths) + 4 * len(widths) + 4, height + 8))
+        self._ui.target("bar", bar, None)
+        self._ui.card(bar)
+        for name, left, width in zip(
+            names, np.cumsum([0, *widths]) + 4 * np.arange(1, len(widths) + 2), widths
+        ):
+            self._action(
+                name,
+                self._layout.rect(left, 4, width, height).move(bar.topleft),
+                labels.get(name, ""),
+            )
 
-    def _render_text(self, text: str, colour: Colour, small: bool, width: int) -> Surface:
-        font, text = self._fonts[small], "".join(filter(str.isprintable, text[:300]))
-        while len(text) > 1 and font.size(text)[0] > width:
-            text = text[:-2] + "…"
-        return font.render(text, True, colour)
+    def _draw_game(self) -> None:
+        ui, layout, game = self._ui, self._layout, self._session.game
+        assert game
+        strip = layout.pictures_title.union(layout.pictures[-1])
+        ui.text(game.banner, strip, theme.INK if game.playing else theme.ACCENT, "center", 34)
+        clock = layout.endings[0].union(layout.endings[5])
+        if game.playing:
+            ui.text(
+                str(game.seconds_left),
+                clock,
+                theme.WARNING if game.seconds_left <= SECONDS // 4 else theme.INK,
+                "center",
+                90,
+            )
+        number = min(len(game.results) + game.playing, len(game.words))
+        marks = f"Round {number} of {len(game.words)}, {sum(game.results)} guessed"
+        ui.text(marks, layout.endings[6].union(layout.endings[8]), anchor="midtop", size=16)
+        ui.button("again", layout.offers[0], self._session.play, "New game")
+        ui.button(
+            "stop",
+            layout.offers[1].union(layout.offers[2]),
+            self._session.stop_game,
+            "Back to my drawing",
+        )

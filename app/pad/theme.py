@@ -2,8 +2,8 @@
 
 from typing import Any
 
-INK = (28, 30, 38)
-EARLIER_INK = (110, 114, 126)  # objects other than the one being drawn
+from .scene import INK, PEN_WIDTH
+
 GHOST = (150, 184, 250)
 ACCENT = (47, 104, 235)
 TINT = (218, 229, 253)
@@ -11,7 +11,24 @@ PAPER = (255, 255, 255)
 PANEL = (243, 244, 247)
 RULE = (216, 219, 226)
 MUTED = (104, 110, 124)
+DISABLED = (176, 181, 191)
 WARNING = (184, 92, 16)
+
+WIDTHS = {"thin": 2.0, "medium": PEN_WIDTH, "thick": 7.0, "fat": 14.0}
+PALETTE = {
+    "black": INK,
+    "grey": (150, 156, 168),
+    "white": PAPER,
+    "red": (234, 67, 53),
+    "orange": (250, 150, 50),
+    "yellow": (252, 218, 60),
+    "green": (76, 175, 80),
+    "sky blue": (176, 222, 250),
+    "blue": (40, 110, 220),
+    "purple": (145, 90, 200),
+    "pink": (250, 160, 190),
+    "brown": (150, 100, 60),
+}
 
 FONT = "noto_sans"  # comes with pygame_gui
 TEXT_SIZE, SMALL_SIZE = 14, 12
@@ -34,7 +51,7 @@ def widget_theme(scale: float) -> dict[str, Any]:
         **dict.fromkeys(("hovered_border", "active_border", "selected_border"), ACCENT),
         **dict.fromkeys(("disabled_bg", "disabled_dark_bg"), PANEL),
         "selected_text": ACCENT,
-        "disabled_text": (166, 171, 182),
+        "disabled_text": DISABLED,
     }
     widgets = (
         *("button", "label", "text_entry_line", "text_box", "drop_down_menu", "selection_list"),
@@ -51,7 +68,6 @@ def widget_theme(scale: float) -> dict[str, Any]:
         "sliding_button_width": str(round(18 * scale)),
     }
     theme["drop_down_menu"]["misc"] |= {
-        "expand_direction": "up",
         "open_button_width": str(round(24 * scale)),
     }
     theme["selection_list"]["misc"]["list_item_height"] = str(round(26 * scale))

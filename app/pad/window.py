@@ -3,30 +3,35 @@
 import os
 import sys
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 import pygame
 import pygame_gui
+from pygame_gui.elements import UITextEntryLine
 
-from sketchrnn import Gallery, InputError, Item, Model
+from sketchrnn import Gallery, InputError, Model
 
-from . import actions, theme
+from . import actions, theme, tools
+from .browser import Browser
 from .canvas import Canvas
 from .commands import Commands
-from .controls import BROWSE, BUNDLED, Controls
 from .dialogs import Dialogs
-from .layout import SMALLEST, Layout
+from .layout import DESIGNED_FOR, SMALLEST, Layout
 from .panels import Panels
-from .scene import Point
-from .session import ERASER_REACH, Session
+from .session import Session
+from .vocabulary import Vocabulary
+from .widgets import NOWHERE, Widgets
 
 _WAKE = pygame.event.custom_type()
-_NOWHERE = (-1.0, -1.0)
 _SHORTEST_FRAME = 1 / 60  # seconds; more frames would only take the processor from the model
 _SETTLING = 0.4  # seconds for which widgets may still be changing after the last event
-_SETTLING_FRAME_MS = 30
+_ANIMATING_MS, _IDLE_MS = 30, 250  # the second is how long Ctrl-C in the terminal may have to wait
+_NUDGES = {
+    pygame.K_LEFT: (-4, 0),
+    pygame.K_RIGHT: (4, 0),
+    pygame.K_UP: (0, -4),
+    pygame.K_DOWN: (0, 4),
+}
 
 
 class PadWindow:
@@ -35,18 +40,22 @@ class PadWindow:
         model: Model,
         model_path: Path | None,
         gallery: Gallery | None,
-        size: tuple[int, int] = (1280, 720),
+        size: tuple[int, int] = DESIGNED_FOR,
+        vocabulary: Vocabulary | None = None,
     ) -> None:
-        os.environ.setdefault("SDL_WINDOWS_DPI_AWARENESS", "permonitorv2")
+        os.environ.setdefault("SDL_WINDOWS_DPI_SCALING", "1")  # sizes are in points, as elsewhere
         os.environ.setdefault("SDL_MOUSE_FOCUS_CLICKTHROUGH", "1")  # the first touch draws too
-        sys.setswitchinterval(0.001)  # the assistant's thread must never hold up a frame for long
+        sys.setswitchinterval(0.001)  # the worker's thread must never hold up a frame for long
         self._window = _open_window(size)
-        self.session = Session(model, gallery, lambda: pygame.event.post(pygame.Event(_WAKE)))
-        self.session.message = next(gallery.advice(model), "") if gallery else ""
-        self._commands = Commands(self.session, model_path, self._list_models)
-        self._pointer = _NOWHERE
-        self._traced: Item | None = None
-        self._running = True
+
+        def wake() -> None:
+            pygame.event.post(pygame.Event(_WAKE))
+
+        self.session, self.browser = Session(model, gallery, wake, vocabulary), Browser(wake)
+        if gallery and (advice := next(gallery.advice(model), "")):
+            self.session.tell(advice)
+        self.commands = Commands(self.session, self.browser, model_path)
+        self._running, self._message = True, ""
         self._drawn = self._stirred = time.monotonic()
         self._lay_out()
 
@@ -60,169 +69,169 @@ class PadWindow:
             while self._running:
                 self.frame(self._wait())
         finally:
-            self.session.close()
-            pygame.quit()
+            self.close()
+
+    def close(self) -> None:
+        self.session.close()
+        self.browser.close()
+        pygame.quit()
 
     def frame(self, events: list[pygame.Event]) -> None:
         for event in events:
-            with self._showing_errors():
+            try:
                 self._handle(event)
-        with self._showing_errors():
-            self._commands.poll()
-        if self.screen.get_size() != self.layout.size:
+            except (InputError, OSError) as error:
+                self.session.tell(str(error))
+        if self.screen.get_size() != self.layout.size or self._is_outgrown():
             self._lay_out()
         self.session.poll()
         self._draw()
 
-    @contextmanager
-    def _showing_errors(self) -> Iterator[None]:
-        try:
-            yield
-        except (InputError, OSError) as error:
-            self.session.message = str(error)
+    def _is_outgrown(self) -> bool:
+        """Whether most of some object is off the paper, as one from a wider window may be."""
+        middles = (each.bounds.mean(axis=0) - 1 for each in self.session.scene.objects)
+        return not self.session.gesture and any(
+            (middle > self.canvas.size).any() for middle in middles
+        )
 
     def _wait(self) -> list[pygame.Event]:
         """Sleeps until something happens, so that an idle pad uses no processor time."""
+        session = self.session
         while time.monotonic() < self._drawn + _SHORTEST_FRAME:
-            if pygame.event.peek(pygame.MOUSEBUTTONUP if self.session.scene.wet else _WAKE):
+            if pygame.event.peek(pygame.MOUSEBUTTONUP if session.active_stroke else _WAKE):
                 break  # a person who has lifted the pen is waiting for answers
             time.sleep(0.002)
-        settling = time.monotonic() - self._stirred < _SETTLING
-        first = pygame.event.wait(_SETTLING_FRAME_MS if settling else 0)
+        moving = session.lesson or session.game or time.monotonic() - self._stirred < _SETTLING
+        first = pygame.event.wait(_ANIMATING_MS if moving else _IDLE_MS)
+        while first.type == pygame.NOEVENT and not moving and session.message == self._message:
+            first = pygame.event.wait(_IDLE_MS)
         if first.type != pygame.NOEVENT:
             self._stirred = time.monotonic()
         return [first, *pygame.event.get()]
 
     def _lay_out(self) -> None:
-        self.layout = Layout(self.screen.get_size())
-        self._density = self.layout.size[0] / self._window.size[0]  # pixels to a point, on HiDPI
-        self.canvas = Canvas(self.layout.canvas, self.session.scene)
-        self.session.canvas = self.canvas.size
-        self.controls = Controls(self.layout, self.session)
-        self.controls.manager.mouse_pos_scale_factor = [self._density] * 2
-        self._panels = Panels(self.layout, self.session)
-        self._commands.dialogs = Dialogs(self.controls.manager, self.layout)
-        self._list_models()
-        self._trace(self._traced)
-
-    def _list_models(self) -> None:
-        self.controls.list_models(self._commands.model_paths, self._commands.model_path)
+        """Everything is made anew when the size changes, so that text is sharp at each scale."""
+        self.layout = layout = Layout(self.screen.get_size())
+        self._density = layout.size[0] / self._window.size[0]  # pixels to a point, on HiDPI
+        traced = self.canvas.traced if hasattr(self, "canvas") else None
+        self.canvas: Canvas = Canvas(layout.canvas, self.session.scene.state)
+        self.canvas.traced, self.session.canvas = traced, self.canvas.size
+        self.manager = pygame_gui.UIManager(
+            layout.size, theme.widget_theme(layout.scale), enable_live_theme_updates=False
+        )
+        self.manager.mouse_pos_scale_factor = [self._density] * 2
+        hint = "Type a word: heart, rocket, cat…"
+        self.search = UITextEntryLine(
+            layout.search, self.manager, initial_text=self.session.typed, placeholder_text=hint
+        )
+        self.ui = Widgets(self.screen, layout.scale)
+        self.commands.dialogs, self.commands.canvas = Dialogs(self.manager, layout), self.canvas
+        self._panels = Panels(self.ui, layout, self.canvas, self.commands)
 
     def _handle(self, event: pygame.Event) -> None:
-        dialogs, controls = self._commands.dialogs, self.controls
-        covered = dialogs.open or controls.picking
-        if event.type == pygame.KEYDOWN and not dialogs.open and self._key(event):
+        dialogs, session = self.commands.dialogs, self.session
+        covered = dialogs.open
+        if self.browser.sheet:
+            self.browser.handle(event)
+        elif event.type == pygame.KEYDOWN and not covered and self._key(event):
             return
-        begins_name = event.type == pygame.TEXTINPUT and event.text.isalnum()
-        if begins_name and not dialogs.open and not controls.category.is_focused:
-            controls.manager.set_focus_set(controls.category)
-        controls.manager.process_events(event)
-        dialogs.handle(event)
+        else:
+            begins_word = event.type == pygame.TEXTINPUT and event.text.isalnum()
+            if begins_word and not covered and not session.game and not self.search.is_focused:
+                self.manager.set_focus_set(self.search)
+            self.manager.process_events(event)
+            dialogs.handle(event)
+            if self.search.get_text() != session.typed:
+                session.set_typed(self.search.get_text())
         match event.type:
             case pygame.QUIT | pygame.WINDOWCLOSE:
                 self._running = False
             case pygame.MOUSEMOTION | pygame.MOUSEBUTTONDOWN | pygame.MOUSEBUTTONUP:
                 self._mouse(event, covered)
             case pygame.WINDOWLEAVE:
-                self._pointer = _NOWHERE
+                self.ui.pointer = NOWHERE
             case pygame.WINDOWFOCUSLOST:
-                self.session.release()
+                session.release()
             case pygame.DROPFILE:
-                self._commands.open(Path(event.file))
-            case pygame_gui.UI_BUTTON_PRESSED:
-                for name in [n for n, b in controls.buttons.items() if b is event.ui_element]:
-                    self._act(name)
-            case pygame_gui.UI_HORIZONTAL_SLIDER_MOVED:
-                self.session.set_temperature(round(event.value, 2))
-            case pygame_gui.UI_DROP_DOWN_MENU_CHANGED if event.ui_element is controls.methods:
-                self.session.use_method(event.text)
-            case pygame_gui.UI_DROP_DOWN_MENU_CHANGED if event.selected_option_id == BROWSE:
-                self._commands.browse_models()
-            case pygame_gui.UI_DROP_DOWN_MENU_CHANGED:
-                choice = event.selected_option_id
-                self._commands.use_model(None if choice == BUNDLED else Path(choice))
+                self.commands.open(Path(event.file))
 
     def _key(self, event: pygame.Event) -> bool:
-        """Returns whether the key is dealt with. While a name is typed, most keys are text."""
-        name, typed = actions.action_for(event), self.controls.category.get_text()
-        if typed and name in ("accept", "next_stroke", "dismiss"):
-            rows = self._panels.rows(typed)
-            self._lock(rows[0][0] if rows and name != "dismiss" else self.session.category)
-            if not rows and name != "dismiss":
-                self.session.message = f"This model has no category like “{typed}”."
-        elif name and not (typed and name in ("more", "clear")):
-            self._stop_typing()
-            if self.controls.allows(name):
-                self._act(name)
-        else:
+        """Returns whether the key is dealt with. While a word is typed, most keys are text."""
+        session, name = self.session, actions.action_for(event)
+        if session.typed and name in ("accept", "next_stroke", "dismiss"):
+            rows = self._panels.rows()
+            if name == "dismiss":
+                session.set_typed("")
+            elif rows:
+                session.set_lock(rows[0][0])
+            elif session.pictures:
+                session.take_picture(session.pictures[0].item)
+        elif session.typed and (name is None or name in ("more", "delete", "select_all", "copy")):
             return False
+        elif event.key in _NUDGES and session.tool == "select":
+            session.edit(
+                lambda scene: scene.change(lambda each: each.transformed(shift=_NUDGES[event.key]))
+            )
+        elif name is None:
+            return False
+        elif self.commands.allows(name) and (
+            name != "delete" or event.key == pygame.K_DELETE or session.tool == "select"
+        ):
+            self.commands.run(name)
+        self._show_typed()
         return True
-
-    def _act(self, name: str) -> None:
-        self.session.release()
-        if name == "dismiss" and not self.session.shown_ghost:
-            self._trace(None)
-        self._commands.run(name)
 
     def _mouse(self, event: pygame.Event, covered: bool) -> None:
         """A pen or a finger arrives as a mouse."""
-        session, layout = self.session, self.layout
+        session = self.session
         pointer = (event.pos[0] * self._density, event.pos[1] * self._density)
-        self._pointer = _NOWHERE if covered else pointer
+        self.ui.pointer = NOWHERE if covered or session.gesture else pointer
         if event.type != pygame.MOUSEBUTTONDOWN:
             session.drag(self.canvas.to_scene(pointer))
             if event.type == pygame.MOUSEBUTTONUP and event.button <= pygame.BUTTON_RIGHT:
                 session.release()
         elif covered or event.button not in (pygame.BUTTON_LEFT, pygame.BUTTON_RIGHT):
             return
-        elif layout.canvas.collidepoint(pointer):
-            self._stop_typing()
-            session.press(self.canvas.to_scene(pointer), erase=event.button == pygame.BUTTON_RIGHT)
-        elif event.button == pygame.BUTTON_LEFT:
-            self._click(pointer)
+        elif target := self.ui.at(pointer):
+            if target.click and event.button == pygame.BUTTON_LEFT:
+                target.click()
+                self._show_typed()
+        elif self.layout.canvas.collidepoint(pointer) and not self.browser.sheet:
+            session.typed = ""
+            self._show_typed()
+            adding = bool(pygame.key.get_mods() & pygame.KMOD_SHIFT)
+            session.press(
+                self.canvas.to_scene(pointer), event.button == pygame.BUTTON_RIGHT, adding
+            )
+        if session.tool == "eraser" and not covered:
+            self.ui.pointer = pointer
 
-    def _click(self, pointer: Point) -> None:
-        session = self.session
-        rows = self._panels.rows(self.controls.category.get_text())
-        for (word, _), rect in zip(rows, self.layout.guesses):
-            if rect.collidepoint(pointer):
-                self._lock(None if word == session.category else word)
-        for picture, rect in zip(session.pictures, self.layout.pictures):
-            if rect.collidepoint(pointer):
-                self._trace(None if picture.item == self._traced else picture.item)
-        if ending := self._panels.ending_at(pointer):
-            session.accept(ending)
-            self._pointer = _NOWHERE  # or the next endings would be previewed over the result
-
-    def _lock(self, category: str | None) -> None:
-        self._stop_typing()
-        self.session.lock(category)
-
-    def _stop_typing(self) -> None:
-        if self.controls.category.is_focused or self.controls.category.get_text():
-            self.controls.category.set_text("")
-            self.controls.manager.set_focus_set(None)
-
-    def _trace(self, item: Item | None) -> None:
-        gallery = self.session.gallery
-        self.canvas.trace(
-            gallery.picture(item, self.layout.canvas.height) if gallery and item else None
-        )
-        self._traced = item
+    def _show_typed(self) -> None:
+        if not self.session.typed and (self.search.is_focused or self.search.get_text()):
+            self.search.set_text("")
+            self.search.unfocus()
+            if not self.commands.dialogs.open:
+                self.manager.set_focus_set(None)
 
     def _draw(self) -> None:
-        session, screen, now = self.session, self.screen, time.monotonic()
-        self.controls.update(min(now - self._drawn, 0.1), tracing=self._traced is not None)
-        self._drawn = now
-        screen.fill(theme.PANEL)
-        hovered = self._panels.ending_at(self._pointer)
-        self.canvas.draw(screen, session.scene, hovered or session.shown_ghost, bool(hovered))
-        if session.erasing and self.layout.canvas.collidepoint(self._pointer):
-            pygame.draw.aacircle(
-                screen, theme.MUTED, self._pointer, ERASER_REACH * self.canvas.zoom, 1
-            )
-        self._panels.draw(screen, self._pointer, self.controls.category.get_text(), self._traced)
-        self.controls.manager.draw_ui(screen)
+        session, ui, now = self.session, self.ui, time.monotonic()
+        self.manager.update(min(now - self._drawn, 0.1))
+        self._drawn, self._message = now, session.message
+        ui.screen = screen = self.screen
+        ui.targets.clear()
+        if self.browser.sheet:
+            self.browser.draw(ui, self.layout)
+        else:
+            screen.fill(theme.PANEL)
+            self.canvas.draw(screen, session, self._panels.hovered)
+            if session.tool == "eraser" and self.layout.canvas.collidepoint(ui.pointer):
+                pygame.draw.aacircle(
+                    screen, theme.MUTED, ui.pointer, tools.ERASER_REACH * self.canvas.zoom, 1
+                )
+            self._panels.draw()
+            self.manager.draw_ui(screen)
+        if not self.commands.dialogs.open:
+            ui.tooltip()
         self._window.flip()
 
 
@@ -236,6 +245,12 @@ def _open_window(size: tuple[int, int]) -> pygame.Window:
             # card, most of each frame.
             os.environ.setdefault("SDL_FRAMEBUFFER_ACCELERATION", "0")
         pygame.font.init()
+        width, height = pygame.display.get_desktop_sizes()[0]
+        if size[0] > width or size[1] > height:  # leaving room for a title bar and a task bar
+            size = (
+                max(SMALLEST[0], min(size[0], width - 20)),
+                max(SMALLEST[1], min(size[1], height - 90)),
+            )
         window = pygame.Window("sketchrnn", size, resizable=True, allow_high_dpi=True)
     except pygame.error as error:
         raise InputError(f"the pad cannot open a window: {error}") from error

@@ -242,7 +242,10 @@ def _without_doubles(lines: list[Line]) -> list[Line]:
 def _joined(
     lines: list[Line], reach: float | None = None, within_shapes: bool = False
 ) -> list[Line]:
-    """Makes one stroke of pieces that touch end to start."""
+    """Makes one stroke of pieces that touch end to start, in a file where most of them do.
+
+    Elsewhere two that touch are a person's separate strokes.
+    """
     reach = _TOUCHING * _size(lines) if reach is None else reach
     runs = [[lines[0]]]
     for before, line in pairwise(lines):
@@ -255,6 +258,8 @@ def _joined(
             runs[-1].append(line._replace(points=line.points[1:]))
         else:
             runs.append([line])
+    if 2 * (len(lines) - len(runs)) <= len(lines) - 1 and not within_shapes:
+        return lines
     return [run[0]._replace(points=np.concatenate([line.points for line in run])) for run in runs]
 
 

@@ -31,7 +31,7 @@ def render(
     width, height = np.maximum(1, np.rint(box[2:] * side / box[2:].max())).astype(int).tolist()
     frame = Element("svg", width=str(width), height=str(height), preserveAspectRatio="none")
     frame.attrib |= {"xmlns": _SVG, "viewBox": " ".join(map(str, box.tolist()))}
-    frame.append(inner := _copy(root, text_and_pictures, without))
+    frame.append(inner := standalone(root, text_and_pictures, without))
     page = page_box(root)
     # The root keeps its own viewport, which percentages refer to, at its own place.
     place = (box if page is None else page).tolist()
@@ -57,8 +57,10 @@ def render(
     return Image.open(io.BytesIO(png), formats=["PNG"]).convert("RGBA")
 
 
-def _copy(element: Element, text_and_pictures: bool, without: Container[Element]) -> Element:
-    """Without namespaces, which some files lack, and with no link but to itself."""
+def standalone(
+    element: Element, text_and_pictures: bool = True, without: Container[Element] = ()
+) -> Element:
+    """A copy without namespaces, which some files lack, and with no link but to itself."""
     copy = Element(name_of(element))
     copy.text, copy.tail = element.text, element.tail
     for name, value in element.items():
@@ -70,5 +72,7 @@ def _copy(element: Element, text_and_pictures: bool, without: Container[Element]
     if name_of(element) in ("image", "feImage") and not copy.get("href", "").startswith(_EMBEDDED):
         copy.attrib.pop("href", None)  # resvg would take "#name" for the name of a file
     own = (child for child in element if "}" not in child.tag or child.tag.startswith(f"{{{_SVG}"))
-    copy.extend(_copy(child, text_and_pictures, without) for child in own if child not in without)
+    copy.extend(
+        standalone(child, text_and_pictures, without) for child in own if child not in without
+    )
     return copy

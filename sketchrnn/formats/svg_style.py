@@ -49,7 +49,8 @@ def _matcher(root: Element) -> cssselect2.Matcher:
             except cssselect2.SelectorError:
                 continue  # as a browser does
             for selector in selectors:
-                matcher.add_selector(selector, _declarations(rule.content))
+                if not selector.pseudo_element:  # which styles something other than the shape
+                    matcher.add_selector(selector, _declarations(rule.content))
     return matcher
 
 

@@ -24,7 +24,7 @@ MAX_TEMPERATURE = 10.0
 MAX_CANDIDATES = 256
 MAX_COUNT = 1_000_000
 
-QUALITY = Quality(clarity=0.9, tidiness=0.85, steadiness=0.9, detail=0.65)  # what is asked for
+QUALITY = Quality(clarity=1.0, tidiness=0.85, steadiness=0.9, detail=0.65)  # what is asked for
 
 _ROWS = 256  # drawn in one batch; more would not be faster
 _WORTH_HALVING = 32  # candidates in a lone batch, such as the pad's nine endings

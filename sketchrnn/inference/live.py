@@ -78,6 +78,16 @@ class LivePen:
         return self._model.categories[self._category]
 
     @property
+    def count(self) -> int:
+        """Of the points so far."""
+        return len(self._points)
+
+    @property
+    def reach(self) -> float:
+        """How far the pen may stray from a suggestion, and still be following it."""
+        return _STRAY * self._scale
+
+    @property
     def is_down(self) -> bool:
         return len(self._points) > (self._ends[-1] if self._ends else 0)
 
@@ -93,14 +103,14 @@ class LivePen:
         if not max(abs(point[0]), abs(point[1])) <= MAX_COORDINATE or math.isnan(sum(point)):
             raise InputError(f"a coordinate is NaN, infinite or beyond {MAX_COORDINATE:g}")
         check_point_count(len(self._points) + 1 + MODEL_POINTS)
-        if not (was_down and point == self._points[-1]):
+        if not (was_down and lift and point == self._points[-1]):  # which only lifts the pen
             self._points.append(point)
             self._low, self._high = np.minimum(self._low, point), np.maximum(self._high, point)
         if lift:
             self._ends.append(len(self._points))
         self._simplify(point, was_down, lift)
         if self._suggested is not None:
-            self._suggested = followed(self._suggested, point, lift, _STRAY * self._scale)
+            self._suggested = followed(self._suggested, point, lift, self.reach)
 
     def next_stroke(self) -> Floats:
         """(k, 2): the rest of the stroke in hand, from the pen; or else the next stroke.

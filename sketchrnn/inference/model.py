@@ -1,6 +1,7 @@
 """A loaded model, and everything that it can be asked to do."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from copy import copy
 from functools import partial
 
 import numpy as np
@@ -54,6 +55,7 @@ class Model:
         self._decoder = decoder
         self.abilities = frozenset(runtime.manifest.abilities if runtime else ["draw"])
         self._runtime = runtime
+        self._allowed: Bools | None = None
         self._recognizer = Recognizer(runtime) if runtime and runtime.manifest.recognizes else None
         self._encoder = Encoder(runtime) if runtime and runtime.manifest.encodes else None
 
@@ -82,7 +84,16 @@ class Model:
 
     def interruptible(self, check: Callable[[], None]) -> "Model":
         """The same model, calling `check` before each sampled row so that it may raise."""
-        return Model(self.categories, Cancellable(self.decoder, check), self._runtime)
+        other = copy(self)
+        other._decoder = self._decoder and Cancellable(self._decoder, check)
+        return other
+
+    def limited_to(self, categories: Iterable[str]) -> "Model":
+        """The same model, guessing among these categories alone."""
+        other = copy(self)
+        other._allowed = np.zeros(len(self.categories), bool)
+        other._allowed[[self.categories.require(name) for name in categories]] = True
+        return other
 
     def probabilities(self, sketches: Sequence[Sketch], unfinished: bool = False) -> Floats:
         """(sketches, categories), in the order of `categories`."""
@@ -98,7 +109,10 @@ class Model:
         """The probabilities, and for each sketch whether it is probably none of the categories."""
         batch = Batch.of(sketches)
         probabilities = self.recognizer.probabilities(batch, _traced(sketches), unfinished)
-        return probabilities, probabilities.max(axis=1) < self.recognizer.unknown_below
+        best = (probabilities if self._allowed is None else probabilities * self._allowed).max(
+            axis=1
+        )
+        return self._limited(probabilities), best < self.recognizer.unknown_below
 
     def recognize(self, sketch: Sketch, top: int = 5, *, unfinished: bool = False) -> Guesses:
         """The `top` likeliest categories as (word, p), best first.
@@ -116,6 +130,7 @@ class Model:
         for chunk in chunks(sketches, _CHUNK):
             for sketch, row, unknown in zip(chunk, *self.assess(_listed(chunk), unfinished)):
                 best = np.argsort(-row, kind="stable")[:top]
+                best = best if self._allowed is None else best[self._allowed[best]]
                 guesses = Guesses(Guess(self.categories[i], float(row[i])) for i in best)
                 guesses.unknown = bool(unknown)
                 yield sketch, guesses
@@ -287,6 +302,12 @@ class Model:
 
         return -in_batches(run, batch.lengths)["nats"]
 
+    def _limited(self, probabilities: Floats) -> Floats:
+        if self._allowed is None:
+            return probabilities
+        kept = (probabilities + 1e-20) * self._allowed
+        return kept / kept.sum(axis=1, keepdims=True)
+
     def _sampler(
         self, n: int, temperature: float, candidates: int, seed: int | None, least: int = 1
     ) -> Sampler:
@@ -313,7 +334,7 @@ class Model:
         if name is None and self._recognizer:
             batch, traced = Batch.of(sketches), _traced(sketches)
             guesses = self._recognizer.probabilities(batch, traced, unfinished, summary)
-            return np.array([selection.share_out(row, n) for row in guesses])
+            return np.array([selection.share_out(row, n) for row in self._limited(guesses)])
         return np.full((len(sketches), n), self._index(name))
 
 

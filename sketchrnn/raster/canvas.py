@@ -9,7 +9,7 @@ from sketchrnn.sketch.sketch import Bools
 _ALIKE = 10  # levels of 255 within which two colours are one; JPEG's noise is less
 _SAMPLES = 200  # along the longer side
 _SMALLEST_CANVAS = 0.12  # of a screenshot's area
-_WIDEST_BRUSH = 0.17  # of the drawing's size
+_WIDEST_BRUSH, _WIDEST_BLOT = 0.17, 0.5  # of the drawing's size; clip art is filled more widely
 
 
 def canvas_box(rgb: Pixels) -> tuple[slice, slice] | None:
@@ -34,7 +34,12 @@ def canvas_box(rgb: Pixels) -> tuple[slice, slice] | None:
             ),
         ]
         edged = beyond and max(side.mean() for side in beyond) < 0.05
-        if edged and min(rim.mean() for rim in rims) > 0.85:
+        # A program's paper is one exact colour. A photographed panel is only nearly so.
+        exact = _near(rgb[rows, columns], colour, 1).mean() > 0.7 * inside.mean()
+        # The blank margin of a photo has marks only where the subject pokes into it.
+        middle = rgb[rows, columns][tuple(slice(n // 6, -n // 6) for n in inside.shape)]
+        marked = not _near(middle, colour, 6 * _ALIKE).all()
+        if edged and exact and marked and min(rim.mean() for rim in rims) > 0.85:
             best, most = (
                 np.s_[rows.start + 2 : rows.stop - 2, columns.start + 2 : columns.stop - 2],
                 inside.size,
@@ -63,7 +68,8 @@ def painted_darkness(rgb: Pixels) -> Pixels | None:
         [_near(core[None], colour, _ALIKE // 2) for colour in _commonest(core, 4)], axis=0
     )
     ridges = depth[(depth >= cv2.dilate(depth, np.ones((3, 3), np.uint8))) & (depth > 1)]
-    narrow = 2 * np.median(ridges) < _WIDEST_BRUSH * max(cv2.boundingRect(marked)[2:])
+    size = max(cv2.boundingRect(marked)[2:])
+    narrow = 2 * np.median(ridges) < _WIDEST_BRUSH * size and 2 * depth.max() < _WIDEST_BLOT * size
     return darkness if flat.mean() > 0.85 and narrow else None
 
 

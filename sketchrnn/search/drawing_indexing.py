@@ -52,7 +52,8 @@ class DrawingIndexer:
         known = {Path(os.fsdecode(path)): tuple(rest) for path, *rest in query}
         stamps = {file: store.stamp(file) for file in files}
         # A file that was moved has its old size, and its old name or time.
-        here = {(size, mark) for f, (size, time) in stamps.items() for mark in (f.name, time)}
+        new = {file: stamp for file, stamp in stamps.items() if file not in known}
+        here = {(size, mark) for f, (size, time) in new.items() for mark in (f.name, time)}
         for file, (size, time, first, last) in list(known.items()):
             moved = not os.path.exists(file) and bool(here & {(size, file.name), (size, time)})  # noqa: PTH110
             if stamps.get(file) == (size, time):

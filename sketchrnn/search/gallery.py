@@ -179,6 +179,19 @@ class Gallery:
                 )
         return self._scorers[name]
 
+    def look_alikes(self, model: Model, sketch: Sketch, top: int = 10) -> list[Item]:
+        """The pictures that look most like a sketch, whether or not it is of a known category."""
+        scorer = self.scorers(methods.DEFAULT)[0]
+        if not isinstance(scorer, PictureScorer):
+            return []
+        best = np.argsort(-scorer.likeness(model, sketch))[:top]
+        return self.contents.items(self.contents.picture_numbers[best].tolist())
+
+    def kinds(self) -> dict[Path, str]:
+        """The category of each picture that is surely of one, where the index has categories."""
+        scorers = self.scorers(methods.DEFAULT) if methods.DEFAULT in self.methods else []
+        return scorers[0].kinds if scorers and isinstance(scorers[0], PictureScorer) else {}
+
     def picture(self, item: Item, side: int = THUMBNAIL_SIDE) -> Image.Image:
         """At most `side` px. The thumbnail stands in for a file that can no longer be read."""
         return self.contents.picture(item, side)

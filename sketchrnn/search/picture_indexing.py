@@ -45,6 +45,7 @@ class PictureIndexer:
         self._database = database
         self._embedder_name = embedder
         self._summary = summary
+        self._new: list[Path] = []
 
     @cached_property
     def _embedder(self) -> Embedder:
@@ -84,6 +85,7 @@ class PictureIndexer:
             query += " JOIN embeddings USING (digest)"
         seen = {path: tuple(stamp) for path, *stamp in self._database.execute(query)}
         due = [file for file in pictures if seen.get(os.fsencode(file)) != store.stamp(file)]
+        self._new = [file for file in due if os.fsencode(file) not in seen]
         self._summary.unchanged += len(pictures) - len(due)
         for start in range(0, len(due), _BATCH):
             with self._database:
@@ -97,7 +99,7 @@ class PictureIndexer:
         """
         query = self._database.execute("SELECT path, digest FROM files")
         digests = {Path(os.fsdecode(path)): digest for path, digest in query}
-        here = {digests.get(file) for file in pictures}
+        here = {digests.get(file) for file in self._new}
         with self._database as database:
             for file, digest in digests.items():
                 moved = digest in here and not os.path.exists(file)  # noqa: PTH110

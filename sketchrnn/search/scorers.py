@@ -1,7 +1,8 @@
 """The ways of scoring an index's items against sketches: by default, or by one shape method."""
 
 from collections.abc import Callable, Sequence
-from functools import lru_cache, partial
+from functools import cached_property, lru_cache, partial
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -10,12 +11,15 @@ from sketchrnn import extras
 from sketchrnn.categories import Categories
 from sketchrnn.errors import InputError
 from sketchrnn.inference.model import Model
+from sketchrnn.inference.recognizer import softmax
 from sketchrnn.search import descriptors, methods, ranking, store
 from sketchrnn.search.contents import Contents
+from sketchrnn.search.methods.method import unit
 from sketchrnn.search.outlines import Outlines
 from sketchrnn.sketch.batch import Batch
 from sketchrnn.sketch.sketch import Floats, Ints, Sketch
 
+_MOST_FEATURED = 10_000  # pictures; the image branch would take seconds over more
 _LEAST_KNOWN = 0.5  # of a model's belief, in the categories that drawings were described with
 
 
@@ -59,6 +63,7 @@ class PictureScorer:
             )
         # (pictures, categories)
         self.logits = store.unpack([scores[d] for d in contents.digests]) * self._settings["scale"]
+        self._features: tuple[object, Floats, Floats] | None = None
         self._ranker = lru_cache(4)(self.ranker)
 
     def ranker(self, names: tuple[str, ...]) -> ranking.Ranker:
@@ -75,6 +80,34 @@ class PictureScorer:
             Scores(self._contents.picture_numbers, row, fallback or reason)
             for row, fallback, reason in zip(np.exp(logs).clip(0, 1), fallbacks, reasons)
         ]
+
+    @cached_property
+    def kinds(self) -> dict[Path, str]:
+        beliefs = softmax(self.logits)
+        rows = zip(self._contents.paths, beliefs.argmax(axis=1), beliefs.max(axis=1))
+        return {path: self.categories[index] for path, index, p in rows if p > 0.5}
+
+    def likeness(self, model: Model, sketch: Sketch) -> Floats:
+        """(pictures,) by the edges' directions, and by what the image branch sees in the lines."""
+        shapes = self.shapes @ self._method.describe(Outlines.of([sketch]))[0]
+        if "recognize" not in model.abilities or len(self.shapes) > _MOST_FEATURED:
+            return shapes
+        recognizer = model.recognizer
+        if self._features is None or self._features[0] is not recognizer:
+            with store.opened(self._contents.index) as database:
+                blobs = dict(database.execute("SELECT digest, lines FROM pictures"))
+            lines = store.unpack_lines([blobs[digest] for digest in self._contents.digests])
+            features = recognizer.classify_image(lines)["features"]
+            self._features = (
+                recognizer,
+                features.mean(axis=0),
+                unit(features - features.mean(axis=0)),
+            )
+        _, mean, pictures = self._features
+        return (
+            shapes
+            + pictures @ unit(recognizer.classify_image(Batch.of([sketch]))["features"] - mean)[0]
+        )
 
     def text_factors(self, text: str) -> Floats:
         """What each picture's score is multiplied by, for fitting some words."""

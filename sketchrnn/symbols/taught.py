@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import io
 import zlib
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import islice
 from pathlib import Path
 
@@ -60,13 +60,11 @@ class TaughtModel(Model):
         self._classifier = classifier
 
     def assess(self, sketches: Sequence[Sketch], unfinished: bool = False) -> tuple[Floats, Bools]:
-        return self._classifier.assess(sketches)
+        probabilities, unknown = self._classifier.assess(sketches)
+        return self._limited(probabilities), unknown
 
     def probabilities_by_look(self, batch: Batch) -> Floats:
         return self.probabilities(batch.sketches())
-
-    def interruptible(self, check: Callable[[], None]) -> TaughtModel:
-        return self
 
     def save(self, path: PathLike, *, force: bool = False) -> None:
         """Only `force` replaces a file that is there already."""

@@ -2,10 +2,11 @@
 
 import os
 import platform
+import random
 import sys
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 
 from sketchrnn import extras
@@ -22,9 +23,16 @@ def tensorflow_set_up(purpose: str) -> Iterator[None]:
     XLA reads its flags when it first compiles, so they stay set until the work is done.
     """
     extras.require("train", purpose)
-    if "tensorflow" in sys.modules:
-        yield
-        return
+    state = random.getstate()  # Keras and its dependencies draw from Python's generator
+    try:
+        with nullcontext() if "tensorflow" in sys.modules else _imported():
+            yield
+    finally:
+        random.setstate(state)
+
+
+@contextmanager
+def _imported() -> Iterator[None]:
     defaults = {"TF_CPP_MIN_LOG_LEVEL": "3"}
     with suppress(OSError):  # with nowhere to write, training only starts more slowly
         defaults["KERAS_HOME"] = str(cache_folder() / "keras")  # or it makes one in the home folder
