@@ -125,16 +125,24 @@ def _session(
 
 
 def replay() -> None:
-    """Frame times, and the wait after the pen lifts, over 40 s: alone, and among 30 objects."""
-    for size, crowd in (((1280, 720), False), ((1920, 1080), True)):
-        window, memory = _session(size, 40, crowd)
-        report(f"{size}, {30 * crowd} objects: peak memory", f"{max(memory):.0f} MB")
-        frames = np.array(window.frames) * 1000
-        figures = f"{np.mean(frames <= 16.7):.1%}; {np.percentile(frames, 99):.1f} ms"
-        report(f"{size}: frames within 16.7 ms; 99th percentile", figures)
-        for topic, waits in window.waits.items():  # pictures always come before the endings
-            figures = "{:.0f}, {:.0f} ms".format(*np.percentile(waits, [50, 95]) * 1000)
-            report(f"{size}: {topic} ({len(waits)}), median and 95th", figures)
+    """Frame times, and the wait after the pen lifts, over 40 s."""
+    _report_replay((1280, 720), crowd=False)
+
+
+def replay_among_30_objects() -> None:
+    """The same in a full-HD window with a coloured scene. Run it alone, for its memory's sake."""
+    _report_replay((1920, 1080), crowd=True)
+
+
+def _report_replay(size: tuple[int, int], crowd: bool) -> None:
+    window, memory = _session(size, 40, crowd)
+    report("peak memory", f"{max(memory):.0f} MB")
+    frames = np.array(window.frames) * 1000
+    figures = f"{np.mean(frames <= 16.7):.1%}; {np.percentile(frames, 99):.1f} ms"
+    report("frames within 16.7 ms; 99th percentile", figures)
+    for topic, waits in window.waits.items():  # pictures always come before the endings
+        figures = "{:.0f}, {:.0f} ms".format(*np.percentile(waits, [50, 95]) * 1000)
+        report(f"{topic} ({len(waits)}), median and 95th", figures)
 
 
 def start_up() -> None:
@@ -143,7 +151,6 @@ def start_up() -> None:
 from sketchrnn_app.cli.main import main
 from sketchrnn_app.pad.window import PadWindow
 import os
-import re
 PadWindow._wait = lambda self: os._exit(0)
 main(["pad"])
 """
@@ -217,7 +224,7 @@ def _waits(factor: int) -> dict[str, float]:
     return {topic: statistics.median(each) for topic, each in waits.items()}
 
 
-BENCHMARKS = (replay, start_up, ten_minutes, beyond_the_345)
+BENCHMARKS = (replay, replay_among_30_objects, start_up, ten_minutes, beyond_the_345)
 
 if __name__ == "__main__":  # in a process of its own, so that its memory can be read
     print(json.dumps(_waits(int(sys.argv[1]))), file=sys.stderr)

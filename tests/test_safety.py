@@ -9,7 +9,7 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 import numpy as np
 import pytest
@@ -312,3 +312,12 @@ def fitted(sketch):
         if sketch.points.max() <= 255 and not (sketch.points % 1).any()
         else sketchrnn.simplify(sketch)
     )
+
+
+def test_no_file_gets_a_name_that_windows_reserves(cli, tmp_path, house):
+    words = ["con", "NUL", "a:b?"]
+    sketchrnn.write([sketchrnn.Sketch(house.strokes, word) for word in words], tmp_path / "a.json")
+    cli("convert", "a.json", "-o", "out/")
+    names = [path.name for path in (tmp_path / "out").glob("*.svg")]
+    assert not any(PureWindowsPath(name).is_reserved() or set(name) & set(":?") for name in names)
+    assert sorted(sketch.word for sketch in sketchrnn.read(tmp_path / "out")) == sorted(words)

@@ -221,3 +221,10 @@ assert before.equal(torch.get_rng_state())
     plain = {name: value for name, value in os.environ.items() if name not in ours}
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, env=plain)
     assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
+
+
+def test_texts_are_padded_to_the_models_length_whatever_the_tokenizer_says(siglip, monkeypatch):
+    """SigLIP 2's tokenizer states no length of its own."""
+    expected = siglip.texts(["a cat", "a red house on a hill"])
+    monkeypatch.setattr(siglip._processor.tokenizer, "model_max_length", int(1e30))
+    np.testing.assert_array_equal(siglip.texts(["a cat", "a red house on a hill"]), expected)

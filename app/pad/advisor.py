@@ -76,6 +76,8 @@ class Advisor:
             yield "pictures", self._pictures(model, request, guesses, offered, examples)
             if draws and request.offering != "pictures":
                 yield "endings", self._endings(model, request, offered, ghost)
+        if sketch is None and self._finder:
+            self._finder.warm_up(model)
 
     def _ghost(
         self, model: Model, request: Request, sketch: Sketch, offered: list[str]

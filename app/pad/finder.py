@@ -53,6 +53,11 @@ class Finder:
         row = dict.fromkeys([*kind[:first], *shape[:ROW], *kind])
         return [self._offer(item) for item in list(row)[:ROW]]
 
+    def warm_up(self, model: Model) -> None:
+        """Has the gallery describe its pictures now, which would hold up the first stroke's row."""
+        if self.gallery.methods[0] == methods.DEFAULT and self._pictures:
+            self.gallery.look_alikes(model, Sketch([[(0, 0), (1, 1)]]))
+
     def named(self, typed: str, offered: Sequence[str]) -> list[Offer]:
         """Whole names first, then those with the word, or a word or a tag that begins with it."""
         key, ranked = category_key(typed), []
