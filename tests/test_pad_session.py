@@ -144,13 +144,13 @@ def test_a_heart_finds_a_heart_which_takes_its_place_until_undone(session):
     assert not session.finished
     session.take_picture(session.pictures[names.index("red heart")].item)
     (picture,) = session.scene.current.parts
+    assert session.scene.current.size == pytest.approx(doodle.size, abs=1)  # with no clear margin
     assert (len(session.scene.objects), picture.data[:4], "OpenMoji" in picture.credit) == (
         1,
         b"<svg",
         True,
     )
     np.testing.assert_allclose(picture.points.mean(axis=0), doodle.bounds.mean(axis=0), atol=12)
-    assert 1 < session.scene.current.size / doodle.size < 1.6  # it has a clear margin
     session.edit(Scene.undo)
     assert session.scene.current is doodle
 

@@ -12,7 +12,7 @@ from PIL import Image
 from sketchrnn import Gallery, Item, Model, Sketch
 from sketchrnn.categories import category_key
 from sketchrnn.search import methods, openmoji
-from sketchrnn.search.pictures import load_svg
+from sketchrnn.search.pictures import load_svg, picture_box
 from sketchrnn.sketch.curves import shown_strokes
 
 from . import painting
@@ -89,20 +89,13 @@ class Finder:
         if item.number is not None:
             return drawn_in(self.gallery.drawing(item), box, pen, canvas)
         if item.path.suffix.lower().startswith(".svg") and item.path.exists():
-            root = load_svg(item.path)
-            ElementTree.register_namespace("", "http://www.w3.org/2000/svg")
-            data = ElementTree.tostring(root)
+            data = _without_margin(load_svg(item.path))
         else:
             self.gallery.picture(item, _PHOTO_SIDE).save(file := io.BytesIO(), "JPEG", quality=90)
             data = file.getvalue()
-        # A picture has a clear margin of its own; it is its paint that should match the doodle.
-        alpha = painting.decoded(data, 128)[..., 3]
-        y, x = np.nonzero(alpha) if alpha.any() else ((0, 127), (0, 127))
-        low, high = np.array([min(x), min(y)]), np.array([max(x), max(y)]) + 1
-        scale, corner = fitted(
-            high - low, box.mean(axis=0), max(np.ptp(box, axis=0).max(), 24), canvas
-        )
-        corners = (np.array([(0, 0), alpha.shape[::-1]]) - low) * scale + corner
+        extent = np.array(painting.decoded(data, 512).shape[1::-1])
+        scale, corner = fitted(extent, box.mean(axis=0), max(np.ptp(box, axis=0).max(), 24), canvas)
+        corners = corner + np.array([(0, 0), extent]) * scale
         return Object((Picture(corners.round(2), data, item.name, self.gallery.credit),))
 
     @cached_property
@@ -120,3 +113,15 @@ def drawn_in(sketch: Sketch, box: np.ndarray, pen: Stroke, canvas: Point) -> Obj
     scale, corner = fitted(extent, box.mean(axis=0), max(np.ptp(box, axis=0).max(), 24), canvas)
     strokes = shown.transformed(shift=-shown.bounds[0]).transformed(scale, corner).strokes
     return Object(tuple(Stroke(stroke.round(2), pen.colour, pen.width) for stroke in strokes))
+
+
+def _without_margin(root: ElementTree.Element) -> bytes:
+    """The SVG, cropped to its paint, which is what should match the doodle and take the handles."""
+    from sketchrnn.formats.svg_render import framed, render  # svgelements is slow to import
+
+    box = picture_box(root)
+    image = render(root, box, 256, text_and_pictures=True)
+    if painted := image.getbbox():
+        unit, (low, high) = box[2:] / image.size, np.reshape(painted, (2, 2))
+        box = np.concatenate([box[:2] + low * unit, (high - low) * unit])
+    return ElementTree.tostring(framed(root, box, text_and_pictures=True))

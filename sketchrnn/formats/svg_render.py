@@ -29,7 +29,24 @@ def render(
     import resvg_py
 
     width, height = np.maximum(1, np.rint(box[2:] * side / box[2:].max())).astype(int).tolist()
-    frame = Element("svg", width=str(width), height=str(height), preserveAspectRatio="none")
+    frame = framed(root, box, text_and_pictures, without)
+    frame.attrib |= {"width": str(width), "height": str(height)}
+    fonts = text_and_pictures and any(name_of(element) == "text" for element in root.iter())
+    try:
+        text = ElementTree.tostring(frame, "unicode")
+        png = resvg_py.svg_to_bytes(svg_string=text, skip_system_fonts=not fonts, dpi=96)
+    except (KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException as error:  # a panic in Rust is no `Exception`
+        raise InputError(f"the SVG cannot be drawn ({error})") from None
+    return Image.open(io.BytesIO(png), formats=["PNG"]).convert("RGBA")
+
+
+def framed(
+    root: Element, box: Floats, text_and_pictures: bool = False, without: Container[Element] = ()
+) -> Element:
+    """An SVG that shows a box (left, top, width, height) of another."""
+    frame = Element("svg", preserveAspectRatio="none")
     frame.attrib |= {"xmlns": _SVG, "viewBox": " ".join(map(str, box.tolist()))}
     frame.append(inner := standalone(root, text_and_pictures, without))
     page = page_box(root)
@@ -46,15 +63,7 @@ def render(
                 "rect", corner, width="100%", height="100%", style=f"fill:{paper[1]};stroke:none"
             ),
         )
-    fonts = text_and_pictures and any(name_of(element) == "text" for element in root.iter())
-    try:
-        text = ElementTree.tostring(frame, "unicode")
-        png = resvg_py.svg_to_bytes(svg_string=text, skip_system_fonts=not fonts, dpi=96)
-    except (KeyboardInterrupt, SystemExit):
-        raise
-    except BaseException as error:  # a panic in Rust is no `Exception`
-        raise InputError(f"the SVG cannot be drawn ({error})") from None
-    return Image.open(io.BytesIO(png), formats=["PNG"]).convert("RGBA")
+    return frame
 
 
 def standalone(
