@@ -38,7 +38,7 @@ def siglip(embedder):
 def embedded(embedder, siglip, monkeypatch):
     """Loads the model once for all tests, and counts the pictures given to it."""
     counts, embed = [], siglip.pictures
-    monkeypatch.setattr(embedder, "Embedder", lambda name: siglip)
+    monkeypatch.setattr(embedder, "embedder_named", lambda name: siglip)
     monkeypatch.setattr(siglip, "pictures", lambda batch: counts.append(len(batch)) or embed(batch))
     return counts
 

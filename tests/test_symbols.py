@@ -130,7 +130,7 @@ def test_a_taught_model_works_in_the_commands(cli, tmp_path):
     )
     assert "cannot draw" in cli("generate", "up", "--model", "m.sketchrnn", "-o", "a.svg").err
     assert "two categories" in cli("teach", "mine/up", "-o", "up.sketchrnn").err
-    assert "no method" in cli("teach", "mine", "--method", "magic", "-o", "m.sketchrnn").err
+    assert "no method" in cli("teach", "mine", "--method", "magic", "-o", "n.sketchrnn").err
 
 
 def test_touching_symbols_are_found_after_teaching_from_diagrams(cli, tmp_path):
